@@ -1,0 +1,6 @@
+//! The intermediate representations, in pipeline order. Data only: passes live in `passes`.
+
+pub mod graph;
+
+pub mod core;
+pub mod machine;
