@@ -188,13 +188,24 @@ pub struct End {
 pub enum Terminator {
     Jump(BlockId),
     /// The condition is exactly a `bool`.
-    Branch { condition: Operand, then: BlockId, otherwise: BlockId },
+    Branch {
+        condition: Operand,
+        then: BlockId,
+        otherwise: BlockId,
+    },
     /// Goes to `then` if the register holds a value, which stays there.
-    BranchSet { register: Reg, then: BlockId, otherwise: BlockId },
+    BranchSet {
+        register: Reg,
+        then: BlockId,
+        otherwise: BlockId,
+    },
     /// Releases the registers in order, after reading the result.
     Return(Operand),
     /// The `raise` statement; bare without an `exception`.
-    Raise { exception: Option<Operand>, cause: Option<Operand> },
+    Raise {
+        exception: Option<Operand>,
+        cause: Option<Operand>,
+    },
     /// Goes on unwinding, with no new traceback entry or context.
     Reraise(Operand),
 }

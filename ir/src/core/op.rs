@@ -36,29 +36,85 @@ pub enum Op {
     DeleteCell(Reg),
 
     Unary(UnaryOp, Operand),
-    Binary { op: BinaryOp, in_place: bool, left: Operand, right: Operand },
-    Compare { op: CompareOp, left: Operand, right: Operand },
-    Is { negated: bool, left: Operand, right: Operand },
-    Contains { negated: bool, item: Operand, container: Operand },
+    Binary {
+        op: BinaryOp,
+        in_place: bool,
+        left: Operand,
+        right: Operand,
+    },
+    Compare {
+        op: CompareOp,
+        left: Operand,
+        right: Operand,
+    },
+    Is {
+        negated: bool,
+        left: Operand,
+        right: Operand,
+    },
+    Contains {
+        negated: bool,
+        item: Operand,
+        container: Operand,
+    },
     /// `bool(x)`, or `not x`.
-    Truth { negated: bool, value: Operand },
+    Truth {
+        negated: bool,
+        value: Operand,
+    },
 
-    GetAttr { object: Operand, name: SmolStr },
-    SetAttr { object: Operand, name: SmolStr, value: Operand },
-    DeleteAttr { object: Operand, name: SmolStr },
-    GetItem { object: Operand, index: Operand },
-    SetItem { object: Operand, index: Operand, value: Operand },
-    DeleteItem { object: Operand, index: Operand },
+    GetAttr {
+        object: Operand,
+        name: SmolStr,
+    },
+    SetAttr {
+        object: Operand,
+        name: SmolStr,
+        value: Operand,
+    },
+    DeleteAttr {
+        object: Operand,
+        name: SmolStr,
+    },
+    GetItem {
+        object: Operand,
+        index: Operand,
+    },
+    SetItem {
+        object: Operand,
+        index: Operand,
+        value: Operand,
+    },
+    DeleteItem {
+        object: Operand,
+        index: Operand,
+    },
     /// `object[start:stop:step]`, with `None` for what is left out.
-    GetSlice { object: Operand, bounds: [Operand; 3] },
+    GetSlice {
+        object: Operand,
+        bounds: [Operand; 3],
+    },
 
     /// `GetAttr` for a call. For a plain method it gives the unbound function and puts the object in `receiver`;
     /// otherwise `receiver` stays unset.
-    LoadMethod { object: Operand, name: SmolStr, receiver: Reg },
+    LoadMethod {
+        object: Operand,
+        name: SmolStr,
+        receiver: Reg,
+    },
     /// Takes `receiver`, and passes it first if it is set. `keywords` names the last arguments.
-    Call { callee: Operand, receiver: Option<Reg>, arguments: Vec<Operand>, keywords: Vec<SmolStr> },
+    Call {
+        callee: Operand,
+        receiver: Option<Reg>,
+        arguments: Vec<Operand>,
+        keywords: Vec<SmolStr>,
+    },
     /// `callee(*arguments, **keywords)`, from any iterable and a fresh dict.
-    CallSpread { callee: Operand, arguments: Operand, keywords: Option<Operand> },
+    CallSpread {
+        callee: Operand,
+        arguments: Operand,
+        keywords: Option<Operand>,
+    },
     /// Whether the value is the original built-in of that name. Guards a fused loop.
     IsBuiltin(Operand, SmolStr),
 
@@ -66,16 +122,33 @@ pub enum Op {
     /// Adds an item, or a key and a value, to the list, set or dict being built in the register.
     Append(Collection, Reg, Vec<Operand>),
     /// One replacement field of an f-string.
-    Format { value: Operand, conversion: Option<Conversion>, spec: Option<Operand> },
+    Format {
+        value: Operand,
+        conversion: Option<Conversion>,
+        spec: Option<Operand>,
+    },
     /// Fills the temporaries `targets`; the one at index `star` gets a list.
-    Unpack { source: Operand, targets: Vec<Reg>, star: Option<u32> },
+    Unpack {
+        source: Operand,
+        targets: Vec<Reg>,
+        star: Option<u32>,
+    },
 
     /// Begins a loop over an iterable.
-    IterStart { iterable: Operand, state: LoopState },
+    IterStart {
+        iterable: Operand,
+        state: LoopState,
+    },
     /// Begins a loop over `reversed(sequence)`.
-    ReversedStart { sequence: Operand, state: LoopState },
+    ReversedStart {
+        sequence: Operand,
+        state: LoopState,
+    },
     /// Begins a loop over `range(start, stop, step)`.
-    RangeStart { bounds: [Operand; 3], state: LoopState },
+    RangeStart {
+        bounds: [Operand; 3],
+        state: LoopState,
+    },
     /// Gives the next item, or leaves `dst`, a temporary, unset. Only a `BranchSet` on it follows.
     IterNext(LoopState),
 
@@ -89,11 +162,24 @@ pub enum Op {
         once: bool,
     },
     /// The `class` statement, from its body's function, a tuple of bases and a dict.
-    MakeClass { body: Operand, name: SmolStr, bases: Operand, keywords: Option<Operand>, once: bool },
+    MakeClass {
+        body: Operand,
+        name: SmolStr,
+        bases: Operand,
+        keywords: Option<Operand>,
+        once: bool,
+    },
 
     /// `__import__(module, globals(), None, names, level)`.
-    Import { module: SmolStr, names: Option<Vec<SmolStr>>, level: u32 },
-    ImportFrom { module: Operand, name: SmolStr },
+    Import {
+        module: SmolStr,
+        names: Option<Vec<SmolStr>>,
+        level: u32,
+    },
+    ImportFrom {
+        module: Operand,
+        name: SmolStr,
+    },
 
     /// Suspends the frame, and gives what is sent.
     Yield(Operand),

@@ -3,8 +3,15 @@
 //! Every function follows the platform's C convention, keeps the frame-pointer chain, and returns up to two words.
 //! Blocks are laid out in order, cold ones last. Loops may have several entries.
 
+mod builder;
+mod print;
+mod verify;
+mod visit;
+
 use la_arena::{Arena, Idx};
 
+pub use self::builder::Builder;
+pub use self::visit::{Use, Uses};
 use crate::graph::{BlockId, Graph, Vocabulary};
 
 pub type Value = Idx<Class>;
@@ -67,12 +74,46 @@ pub enum Operand {
     Constant(i64),
 }
 
+impl From<Value> for Operand {
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl From<i64> for Operand {
+    fn from(constant: i64) -> Self {
+        Self::Constant(constant)
+    }
+}
+
 /// `base + (index << shift) + offset`
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     pub base: Base,
     pub index: Option<(Value, u8)>,
     pub offset: i32,
+}
+
+impl Address {
+    pub fn at(base: Value, offset: i32) -> Self {
+        Self { base: Base::Value(base), index: None, offset }
+    }
+
+    pub fn stack(offset: i32) -> Self {
+        Self { base: Base::Stack, index: None, offset }
+    }
+
+    pub fn absolute(address: u64) -> Self {
+        Self { base: Base::Absolute, index: None, offset: i32::try_from(address).expect("linked below 2 GiB") }
+    }
+
+    pub fn indexed(self, index: Value, shift: u8) -> Self {
+        Self { index: Some((index, shift)), ..self }
+    }
+
+    pub fn plus(self, bytes: i32) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,15 +147,70 @@ pub enum Relation {
     AboveEqual,
 }
 
+impl Relation {
+    /// Holds of two words exactly when this one does not.
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            Self::Less => Self::GreaterEqual,
+            Self::LessEqual => Self::Greater,
+            Self::Greater => Self::LessEqual,
+            Self::GreaterEqual => Self::Less,
+            Self::Below => Self::AboveEqual,
+            Self::BelowEqual => Self::Above,
+            Self::Above => Self::BelowEqual,
+            Self::AboveEqual => Self::Below,
+        }
+    }
+
+    /// Says the same with the operands exchanged.
+    pub fn swapped(self) -> Self {
+        match self {
+            Self::Equal | Self::NotEqual => self,
+            Self::Less => Self::Greater,
+            Self::LessEqual => Self::GreaterEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterEqual => Self::LessEqual,
+            Self::Below => Self::Above,
+            Self::BelowEqual => Self::AboveEqual,
+            Self::Above => Self::Below,
+            Self::AboveEqual => Self::BelowEqual,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
     Word(Relation, Operand, Operand),
     /// Compares memory with a word. Narrow widths take an operand that fits them, and no signed relation.
     Memory(Relation, Width, Address, Operand),
     /// One of the six signed relations, as IEEE 754 defines it; then `negated`, which matters for NaN.
-    Double { relation: Relation, left: Operand, right: Operand, negated: bool },
+    Double {
+        relation: Relation,
+        left: Operand,
+        right: Operand,
+        negated: bool,
+    },
     /// Whether `value & mask` is zero, or is not.
-    Bits { value: Operand, mask: Operand, zero: bool },
+    Bits {
+        value: Operand,
+        mask: Operand,
+        zero: bool,
+    },
+}
+
+impl Condition {
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Word(relation, left, right) => Self::Word(relation.negated(), left, right),
+            Self::Memory(relation, width, address, right) => Self::Memory(relation.negated(), width, address, right),
+            Self::Double { relation, left, right, negated } => {
+                Self::Double { relation, left, right, negated: !negated }
+            }
+            Self::Bits { value, mask, zero } => Self::Bits { value, mask, zero: !zero },
+        }
+    }
 }
 
 /// Wrapping arithmetic. A shift count is below 64. A divisor is not zero, and the quotient fits.
@@ -165,6 +261,17 @@ pub enum UnaryOp {
     DoubleToBits,
 }
 
+impl UnaryOp {
+    /// The classes of the operand and of the result.
+    pub fn classes(self) -> (Class, Class) {
+        match self {
+            Self::DoubleNegate | Self::DoubleAbsolute | Self::DoubleSquareRoot => (Class::Double, Class::Double),
+            Self::WordToDouble | Self::DoubleFromBits => (Class::Word, Class::Double),
+            Self::DoubleToWord | Self::DoubleToBits => (Class::Double, Class::Word),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
     Absolute(u64),
@@ -187,26 +294,80 @@ pub struct Call {
 
 #[derive(Clone, Debug)]
 pub enum Inst {
-    Copy { dst: Value, source: Operand },
-    Word { op: WordOp, dst: Value, left: Operand, right: Operand },
+    Copy {
+        dst: Value,
+        source: Operand,
+    },
+    Word {
+        op: WordOp,
+        dst: Value,
+        left: Operand,
+        right: Operand,
+    },
     /// Signed arithmetic that exits on overflow. The exit may name the operands.
-    Checked { op: CheckedOp, dst: Value, left: Operand, right: Operand, exit: ExitId },
-    Double { op: DoubleOp, dst: Value, left: Operand, right: Operand },
-    Unary { op: UnaryOp, dst: Value, source: Operand },
+    Checked {
+        op: CheckedOp,
+        dst: Value,
+        left: Operand,
+        right: Operand,
+        exit: ExitId,
+    },
+    Double {
+        op: DoubleOp,
+        dst: Value,
+        left: Operand,
+        right: Operand,
+    },
+    Unary {
+        op: UnaryOp,
+        dst: Value,
+        source: Operand,
+    },
     /// Gives 1 or 0.
-    Test { dst: Value, condition: Condition },
+    Test {
+        dst: Value,
+        condition: Condition,
+    },
     /// Chooses between words or between doubles.
-    Select { dst: Value, condition: Condition, then: Operand, otherwise: Operand },
-    Load { width: Width, dst: Value, address: Address },
-    Store { width: Width, address: Address, source: Operand },
-    AddressOf { dst: Value, address: Address },
+    Select {
+        dst: Value,
+        condition: Condition,
+        then: Operand,
+        otherwise: Operand,
+    },
+    Load {
+        width: Width,
+        dst: Value,
+        address: Address,
+    },
+    Store {
+        width: Width,
+        address: Address,
+        source: Operand,
+    },
+    AddressOf {
+        dst: Value,
+        address: Address,
+    },
     /// Adds to a `U32` or `U64` in memory, if `when` holds.
-    AddToMemory { width: Width, address: Address, amount: i32, when: Option<Condition> },
+    AddToMemory {
+        width: Width,
+        address: Address,
+        amount: i32,
+        when: Option<Condition>,
+    },
     /// If `when` holds, takes one from the `U32` at `counter`; at zero, makes the rare call `on_zero(counter)`.
-    CountDown { counter: Value, when: Option<Condition>, on_zero: u64 },
+    CountDown {
+        counter: Value,
+        when: Option<Condition>,
+        on_zero: u64,
+    },
     Call(Call),
     /// Exits unless the condition holds.
-    Guard { condition: Condition, exit: ExitId },
+    Guard {
+        condition: Condition,
+        exit: ExitId,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -215,12 +376,25 @@ pub struct Edge {
     pub arguments: Vec<Operand>,
 }
 
+impl From<BlockId> for Edge {
+    fn from(target: BlockId) -> Self {
+        Self { target, arguments: Vec::new() }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Terminator {
     Jump(Edge),
-    Branch { condition: Condition, then: Edge, otherwise: Edge },
+    Branch {
+        condition: Condition,
+        then: Edge,
+        otherwise: Edge,
+    },
     /// A jump table. The index is within it.
-    Switch { index: Value, cases: Vec<Edge> },
+    Switch {
+        index: Value,
+        cases: Vec<Edge>,
+    },
     Return(Vec<Operand>),
     Exit(ExitId),
     Unreachable,
