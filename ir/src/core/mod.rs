@@ -5,13 +5,20 @@
 //! used like a stack. Every way of running a function shares this frame, so one can take over from another at any
 //! [`Point`].
 
+mod access;
+mod intrinsic;
 mod op;
+mod print;
+mod verify;
 
 use la_arena::{Arena, Idx};
 use smol_str::SmolStr;
 
 use crate::graph::{BlockId, Graph, Vocabulary};
+pub use access::Access;
+pub use intrinsic::{FrameIntrinsic, Intrinsic};
 pub use op::*;
+pub use verify::{Content, Temporaries};
 
 pub type CodeId = Idx<Code>;
 pub type ConstantId = Idx<Constant>;
@@ -80,7 +87,7 @@ pub enum LocalKind {
     Cell,
     /// Holds a cell of the function's closure from the start, in closure order.
     Captured,
-    /// A variable of an inlined comprehension, hidden from `locals()`.
+    /// A variable of an inlined comprehension, hidden from `locals()`. Holds a cell if a `lambda` there captures it.
     Inlined,
 }
 

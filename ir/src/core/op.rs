@@ -2,7 +2,7 @@
 
 use smol_str::SmolStr;
 
-use super::{CodeId, ConstantId, Reg};
+use super::{CodeId, ConstantId, FrameIntrinsic, Intrinsic, Reg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
@@ -152,7 +152,8 @@ pub enum Op {
     /// Gives the next item, or leaves `dst`, a temporary, unset. Only a `BranchSet` on it follows.
     IterNext(LoopState),
 
-    /// `defaults` are the last positional parameters'. `once` marks a statement that runs once per run of its module.
+    /// `defaults` are the last positional parameters', and `annotations` is a tuple of names and values in turn.
+    /// `once` marks a statement that runs once per run of its module.
     MakeFunction {
         code: CodeId,
         defaults: Vec<Operand>,
@@ -183,7 +184,7 @@ pub enum Op {
 
     /// Suspends the frame, and gives what is sent.
     Yield(Operand),
-    /// `yield from` and `await`: drives the iterator to its end, and gives its result.
+    /// `yield from` and `await`: drives the iterator, a borrowed temporary, to its end, and gives its result.
     Delegate(Operand),
 
     /// A rare operation that depends on its operands and the thread, never on the frame.
@@ -270,16 +271,35 @@ pub enum Conversion {
     Ascii,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Intrinsic {
-    /// `(list, iterable)`: a starred item of a display or call.
-    ListExtend,
-    /// `(list)`
-    ListToTuple,
+impl BinaryOp {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::MatrixMultiply => "@",
+            Self::Divide => "/",
+            Self::FloorDivide => "//",
+            Self::Modulo => "%",
+            Self::Power => "**",
+            Self::ShiftLeft => "<<",
+            Self::ShiftRight => ">>",
+            Self::And => "&",
+            Self::Or => "|",
+            Self::Xor => "^",
+        }
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FrameIntrinsic {
-    /// `(module)`
-    ImportStar,
+impl CompareOp {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Less => "<",
+            Self::LessEqual => "<=",
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Greater => ">",
+            Self::GreaterEqual => ">=",
+        }
+    }
 }
