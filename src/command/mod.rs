@@ -1,0 +1,84 @@
+//! The command line. Each subcommand has its own file.
+
+mod build;
+mod diff;
+mod run;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory, Parser};
+use nilpy::{Diagnostic, Mode, Options, Target};
+
+type Outcome = Result<ExitCode, Diagnostic>;
+
+#[derive(Parser)]
+#[command(name = "nilpy", version, about)]
+pub enum Command {
+    /// Compile a program to one static executable
+    Build(build::Build),
+    /// Compile a program and run it
+    Run(run::Run),
+    /// Run a program compiled and under CPython, and show the first difference
+    Diff(diff::Diff),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    pub fn run(self) -> Outcome {
+        match self {
+            Self::Build(build) => build.run(),
+            Self::Run(run) => run.run(),
+            Self::Diff(diff) => diff.run(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "nilpy", &mut script);
+                print(script)
+            }
+        }
+    }
+}
+
+/// How to compile.
+#[derive(Args)]
+struct Settings {
+    /// The architecture to compile for: x86_64 or aarch64
+    #[arg(long, value_parser = parse_target, default_value = Target::HOST.name())]
+    target: Target,
+    /// -O0 turns the optimiser off
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    /// Use the reference interpreter, and generate no code
+    #[arg(long, hide = true)]
+    interpret: bool,
+}
+
+impl Settings {
+    fn options(&self) -> Options {
+        let mode = match (self.interpret, self.level) {
+            (true, _) => Mode::Interpreted,
+            (false, 0) => Mode::Generic,
+            (false, _) => Mode::Optimised,
+        };
+        Options { target: self.target, mode }
+    }
+}
+
+fn parse_target(name: &str) -> Result<Target, &'static str> {
+    match name {
+        "x86_64" | "x86-64" | "x64" | "amd64" => Ok(Target::X64),
+        "aarch64" | "arm64" => Ok(Target::Aarch64),
+        _ => Err("the targets are x86_64 and aarch64"),
+    }
+}
+
+/// Writes to standard output. A reader that stops early is no error.
+fn print(text: impl AsRef<[u8]>) -> Outcome {
+    match io::stdout().write_all(text.as_ref()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Diagnostic::new(format!("cannot print: {error}")))
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}

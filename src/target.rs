@@ -1,0 +1,56 @@
+//! For each architecture: its runtime images, its back end, and how to run its executables here.
+
+use std::ffi::OsStr;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use nilpy_codegen::Object;
+use nilpy_ir::machine::Function;
+use nilpy_link::{Image, Target};
+
+use crate::Diagnostic;
+
+/// From `build.rs`: the architecture, whether the image has the eval library, and its bytes.
+static IMAGES: &[(&str, bool, &[u8])] = include!(concat!(env!("OUT_DIR"), "/images.rs"));
+
+/// The targets whose runtime was built.
+pub fn available() -> impl Iterator<Item = Target> {
+    Target::ALL.into_iter().filter(|target| IMAGES.iter().any(|&(architecture, ..)| architecture == target.name()))
+}
+
+/// The smallest image that will do.
+pub fn image(target: Target, needs_eval: bool) -> Result<Image<'static>, Diagnostic> {
+    let name = target.name();
+    let suitable = IMAGES.iter().filter(|&&(architecture, has_eval, _)| architecture == name && has_eval >= needs_eval);
+    let &(.., bytes) = suitable.min_by_key(|&&(_, has_eval, _)| has_eval).ok_or_else(|| {
+        Diagnostic::new(format!("this nilpy was built without the {name} runtime")).help(format!(
+            "run `rustup target add {name}-unknown-linux-gnu` and `apt install gcc-{}-linux-gnu`, then install nilpy again",
+            name.replace('_', "-")
+        ))
+    })?;
+    Ok(Image::new(target, bytes))
+}
+
+pub fn encode(target: Target, function: Function) -> Object {
+    if cfg!(debug_assertions) {
+        function.verify().unwrap_or_else(|problem| panic!("invalid machine IR in {problem}\n{function}"));
+    }
+    match target {
+        Target::X64 => nilpy_backend_x64::compile(function),
+        Target::Aarch64 => unimplemented!("the aarch64 back end"),
+    }
+}
+
+/// Runs an executable under the name `sys.argv[0]` should give, through qemu-user if it is for another architecture.
+pub fn command(target: Target, executable: &Path, name: &OsStr) -> Command {
+    let mut command;
+    if target == Target::HOST {
+        command = Command::new(executable);
+        command.arg0(name);
+    } else {
+        command = Command::new(format!("qemu-{}", target.name()));
+        command.arg("-0").arg(name).arg(executable);
+    }
+    command
+}
