@@ -38,7 +38,7 @@ pub fn encode(target: Target, function: Function) -> Object {
     }
     match target {
         Target::X64 => nilpy_backend_x64::compile(function),
-        Target::Aarch64 => unimplemented!("the aarch64 back end"),
+        Target::Aarch64 => nilpy_backend_aarch64::compile(function),
     }
 }
 

@@ -88,8 +88,8 @@ impl Encoder for X64 {
         self.condition(frame, condition)
     }
 
-    fn checked(&mut self, op: CheckedOp, dst: u8, left: Place, right: Place) -> Flags {
-        self.checked_op(op, dst, left, right);
+    fn checked(&mut self, op: CheckedOp, dst: u8, left: u8, right: Place) -> Flags {
+        self.checked_op(op, dst, Place::Register(Register::word(left)), right);
         Flags::OVERFLOW
     }
 
@@ -129,21 +129,27 @@ impl Encoder for X64 {
         }
     }
 
-    fn pop(&mut self, words: &[Option<Register>]) {
+    fn pop(&mut self, registers: &[Register]) {
         let mut skipped = 0;
-        for word in words.iter().chain((words.len() % 2 == 1).then_some(&None)) {
-            match *word {
-                Some(Register { class: Class::Word, number }) => {
-                    self.move_stack(std::mem::take(&mut skipped));
-                    self.pop_register(number);
-                    continue;
-                }
-                Some(double) => self.load(Width::U64, double, Rm::at(RSP, skipped)),
-                None => {}
+        for &register in registers {
+            if register.class == Class::Word {
+                self.move_stack(std::mem::take(&mut skipped));
+                self.pop_register(register.number);
+            } else {
+                self.load(Width::U64, register, Rm::at(RSP, skipped));
+                skipped += 8;
             }
-            skipped += 8;
         }
-        if skipped == 8 { self.pop_register(SCRATCH) } else { self.move_stack(skipped) }
+        match skipped + 8 * (registers.len() as i32 % 2) {
+            8 => self.pop_register(SCRATCH),
+            bytes => self.move_stack(bytes),
+        }
+    }
+
+    fn move_stack(&mut self, bytes: i32) {
+        if bytes != 0 {
+            with!(self, Rm::Register(RSP); add QWORD [rax], bytes);
+        }
     }
 
     fn call(&mut self, register: Option<u8>) {
@@ -157,9 +163,8 @@ impl Encoder for X64 {
         with!(self, Rm::Label(label); lea r11, [rax]);
     }
 
-    fn gather_exit(&mut self, bytes: i32) {
+    fn gather_exit(&mut self) {
         let [entry, store, done] = [(); 3].map(|()| self.assembly.label());
-        self.move_stack(-bytes);
         asm!(self; mov rdi, rsp);
         self.assembly.bind(entry);
         asm!(self; movsxd rcx, DWORD [r11]; add r11, BYTE 4; cmp ecx, LAST_ENTRY);
@@ -176,12 +181,6 @@ impl Encoder for X64 {
 }
 
 impl X64 {
-    fn move_stack(&mut self, bytes: i32) {
-        if bytes != 0 {
-            with!(self, Rm::Register(RSP); add QWORD [rax], bytes);
-        }
-    }
-
     fn push_register(&mut self, register: u8) {
         self.dense(|this| asm!(this; push Rq(register)));
     }

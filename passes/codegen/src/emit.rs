@@ -7,6 +7,7 @@ use nilpy_ir::machine::{
 
 use crate::encoder::assign;
 use crate::exits::{Exits, Undo};
+use crate::frame::stack_bytes;
 use crate::layout::Placed;
 use crate::liveness::Liveness;
 use crate::{CallSite, Encoder, Frame, Label, Need, Object, Place, Register, Registers, Relocation, Symbol, moves};
@@ -140,9 +141,9 @@ impl<E: Encoder> Emitter<'_, E> {
         self.callees.extend(symbol.map(|symbol| (return_address, symbol)));
         self.sites.extend(call.site.map(|site| (return_address, site)));
 
-        self.encoder.pop(&vec![None; on_stack.len()]);
+        self.encoder.move_stack(stack_bytes(on_stack.len()));
         self.receive(E::CONVENTION.results, &call.results);
-        self.encoder.pop(&saved.into_iter().map(Some).collect::<Vec<_>>());
+        self.encoder.pop(&saved);
     }
 
     fn stub(&mut self, exit: ExitId, undo: Option<Undo>) -> Label {
@@ -177,7 +178,7 @@ impl<E: Encoder> Emitter<'_, E> {
                 let (dst, right) = (frame.register(dst), frame.place(right));
                 let inverse = if op == CheckedOp::Add { CheckedOp::Subtract } else { CheckedOp::Add };
                 let stub = self.stub(exit, (E::demands(inst).result == Need::InPlace).then_some((inverse, dst, right)));
-                let overflow = self.encoder.checked(op, dst, frame.place(left), right);
+                let overflow = self.encoder.checked(op, dst, frame.register(left), right);
                 self.encoder.jump(Some(overflow), stub);
             }
             Inst::AddToMemory { ref when, .. } => self.provided(when, |this, _| this.encoder.compute(frame, inst)),

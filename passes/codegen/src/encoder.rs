@@ -86,7 +86,7 @@ pub trait Encoder: Sized {
     fn compare(&mut self, frame: &Frame, condition: &Condition) -> Self::Flags;
 
     /// Gives the test for overflow.
-    fn checked(&mut self, op: CheckedOp, dst: u8, left: Place, right: Place) -> Self::Flags;
+    fn checked(&mut self, op: CheckedOp, dst: u8, left: u8, right: Place) -> Self::Flags;
 
     /// Takes one from the `u32` that the register points to, and gives the test for zero.
     fn count_down(&mut self, counter: u8) -> Self::Flags;
@@ -101,8 +101,10 @@ pub trait Encoder: Sized {
     /// Storing registers leaves the scratch registers alone.
     fn push(&mut self, words: &[Place]);
 
-    /// Undoes a [`Self::push`], loading each word that has a register.
-    fn pop(&mut self, words: &[Option<Register>]);
+    /// Undoes a [`Self::push`] of these registers.
+    fn pop(&mut self, registers: &[Register]);
+
+    fn move_stack(&mut self, bytes: i32);
 
     /// Calls through a register, or else with a displacement that is left to the linker.
     fn call(&mut self, register: Option<u8>);
@@ -110,7 +112,7 @@ pub trait Encoder: Sized {
     /// Puts the address of a label in the scratch register.
     fn point_at(&mut self, label: Label);
 
-    /// Reads the exit table that the scratch register points to, and sets the two arguments of the exit handler.
-    /// Takes `bytes` of stack for the values.
-    fn gather_exit(&mut self, bytes: i32);
+    /// Copies to the top of the stack the values of the exit table that the scratch register points to, and sets the
+    /// two arguments of the exit handler.
+    fn gather_exit(&mut self);
 }

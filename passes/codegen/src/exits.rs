@@ -7,6 +7,7 @@
 use nilpy_ir::machine::{CheckedOp, Exit, Function};
 use rustc_hash::FxHashMap;
 
+use crate::frame::stack_bytes;
 use crate::{Encoder, Frame, Label, Place, Registers};
 
 pub const CONSTANT_ENTRY: i32 = 0;
@@ -48,7 +49,7 @@ impl Exits {
         for (label, stub) in &self.stubs {
             encoder.assembly().bind(*label);
             if let Some((op, register, right)) = stub.undo {
-                encoder.checked(op, register, Place::Register(crate::Register::word(register)), right);
+                encoder.checked(op, register, register, right);
             }
             let table = encoder.assembly().label();
             encoder.point_at(table);
@@ -61,7 +62,8 @@ impl Exits {
         let saved: Vec<_> = named.iter().map(Place::Register).collect();
         let lowest = -frame.bytes - stack_bytes(saved.len());
         encoder.push(&saved);
-        encoder.gather_exit(stack_bytes(most));
+        encoder.move_stack(-stack_bytes(most));
+        encoder.gather_exit();
         call(encoder, function.exit_handler);
         encoder.leave(frame);
 
@@ -85,8 +87,4 @@ impl Exits {
             bytes.extend(stub.number.to_le_bytes());
         }
     }
-}
-
-fn stack_bytes(words: usize) -> i32 {
-    8 * words.next_multiple_of(2) as i32
 }

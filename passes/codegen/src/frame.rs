@@ -86,7 +86,7 @@ pub enum Place {
 }
 
 pub struct Frame {
-    /// The callee-saved registers in use. The first is nearest to the frame pointer.
+    /// The callee-saved registers in use.
     pub saved: Vec<Register>,
     /// From the frame pointer down to the stack pointer: a multiple of 16.
     pub bytes: i32,
@@ -115,4 +115,9 @@ impl Frame {
             other => unreachable!("{other:?} should be a register"),
         }
     }
+}
+
+/// The stack stays aligned to 16.
+pub(crate) fn stack_bytes(words: usize) -> i32 {
+    8 * words.next_multiple_of(2) as i32
 }

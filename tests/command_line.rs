@@ -1,0 +1,118 @@
+//! The `nilpy` command, as a user meets it.
+
+use std::fs;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+struct Project(TempDir);
+
+struct Outcome {
+    status: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Project {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let directory = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            fs::write(directory.path().join(name), text).unwrap();
+        }
+        Self(directory)
+    }
+
+    /// Runs a shell command in which `nilpy` is the one under test.
+    fn shell(&self, line: &str) -> Outcome {
+        let script = format!("nilpy() {{ \"$NILPY\" \"$@\"; }}; {line}");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script]).current_dir(&self.0).env("NILPY", env!("CARGO_BIN_EXE_nilpy"));
+        let output = shell.env("NILPY_CACHE", env!("CARGO_TARGET_TMPDIR")).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Outcome { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    fn output(&self, line: &str) -> String {
+        let outcome = self.shell(line);
+        assert_eq!(outcome.status, Some(0), "{}{}", outcome.stdout, outcome.stderr);
+        outcome.stdout
+    }
+
+    #[track_caller]
+    fn error(&self, line: &str) -> String {
+        let outcome = self.shell(line);
+        assert_eq!(outcome.status, Some(1), "{}", outcome.stderr);
+        outcome.stderr
+    }
+}
+
+fn hello() -> Project {
+    Project::with(&[("hello.py", "def greet():\n    print('hello')\n\ngreet()\n")])
+}
+
+#[test]
+fn an_executable_is_named_after_its_program_and_stands_alone() {
+    assert_eq!(hello().output("nilpy build hello.py && rm hello.py && env -i ./hello"), "hello\n");
+}
+
+#[test]
+fn builds_are_reproducible() {
+    assert_eq!(hello().output("nilpy build hello.py -o a && nilpy build hello.py -o b && cmp a b && ./a"), "hello\n");
+}
+
+#[test]
+fn symbols_name_python_functions_and_can_be_stripped() {
+    let output = hello().output("nilpy build hello.py && nm hello | grep -q greet && strip hello && ./hello");
+    assert_eq!(output, "hello\n");
+}
+
+#[test]
+fn an_error_shows_its_place_and_keeps_the_earlier_output() {
+    let project = Project::with(&[("bad.py", "x = 1\ny = 2 +* 3\n"), ("bad", "earlier")]);
+    let error = project.error("nilpy build bad.py");
+    assert!(error.contains("bad.py:2:8") && error.contains("y = 2 +* 3"), "{error}");
+    assert_eq!(project.output("cat bad"), "earlier");
+}
+
+#[test]
+fn a_missing_file_is_named() {
+    assert!(hello().error("nilpy build absent.py").contains("absent.py:1:1"));
+}
+
+#[test]
+fn the_source_is_never_overwritten() {
+    let project = Project::with(&[("tool", "print(1)\n")]);
+    assert!(project.error("nilpy build tool").contains("overwrite"));
+    assert!(project.error("ln -s tool alias && nilpy build tool -o ./alias").contains("overwrite"));
+    assert_eq!(project.output("cat tool"), "print(1)\n");
+}
+
+#[test]
+fn run_passes_on_arguments_input_and_status() {
+    let project = Project::with(&[("echo.py", "import sys\nprint(sys.argv, input())\nsys.exit(7)\n")]);
+    let outcome = project.shell("echo typed | nilpy run echo.py --help -O0");
+    assert_eq!((outcome.status, outcome.stdout.as_str()), (Some(7), "['echo.py', '--help', '-O0'] typed\n"));
+}
+
+#[test]
+fn a_target_has_several_spellings() {
+    let spelling = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
+    assert_eq!(hello().output(&format!("nilpy run --target {spelling} hello.py")), "hello\n");
+    assert!(hello().shell("nilpy build --target mips hello.py").stderr.contains("x86_64 and aarch64"));
+}
+
+#[test]
+fn emit_prints_an_ir_and_writes_nothing() {
+    let output = hello().output("nilpy build hello.py --emit machine && test ! -e hello");
+    assert!(output.contains("greet") && output.contains("return"), "{output}");
+}
+
+#[test]
+fn diff_shows_the_first_difference() {
+    assert_eq!(hello().output("nilpy diff hello.py"), "same as CPython\n");
+    let project = Project::with(&[("who.py", "import sys\nprint(1)\nprint(sys.implementation.name)\n")]);
+    let outcome = project.shell("nilpy diff who.py");
+    assert_eq!(outcome.status, Some(1));
+    assert!(outcome.stdout.contains("line 2") && outcome.stdout.contains("cpython"), "{}", outcome.stdout);
+}
