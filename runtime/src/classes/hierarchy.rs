@@ -1,0 +1,221 @@
+//! A class's name, ancestors and namespace. A native class makes each from its declaration when first asked.
+
+use super::{MemberDescriptor, Object, StaticMethod};
+use crate::core::{ClassBody, ClassFlags, FieldName, Weak};
+use crate::native::{BuiltinKind, ClassSpec};
+use crate::prelude::*;
+
+impl ClassBody {
+    pub(super) fn new(name: Ref<Str>, base: Option<&Class>, bases: Ref<Tuple>) -> Self {
+        Self {
+            qualified_name: name.clone().into(),
+            name: name.into(),
+            base: base.map(Class::to_ref).into(),
+            bases: bases.into(),
+            mro: Tuple::empty().into(),
+            dict: Default::default(),
+            fields: base.map(|base| base.body().fields.clone()).unwrap_or_default(),
+            template: Default::default(),
+            subclasses: Default::default(),
+        }
+    }
+}
+
+impl ClassFlags {
+    pub(super) const INHERITED: Self = Self::DICT
+        .union(Self::WEAKREF)
+        .union(Self::STORED)
+        .union(Self::SEQUENCE)
+        .union(Self::MAPPING)
+        .union(Self::MATCH_SELF)
+        .union(Self::EXCEPTION);
+}
+
+impl Class {
+    #[inline]
+    pub fn body(&self) -> &ClassBody {
+        self.body.get().map_or_else(|| self.make_native_body(), |body| body)
+    }
+
+    #[cold]
+    fn make_native_body(&self) -> &ClassBody {
+        let (spec, base) = (self.spec().expect("any other class is made with a body"), self.native_base());
+        let name = Str::interned(spec.name.rsplit('.').next().unwrap_or_default());
+        let body = ClassBody::new(name, base, base.into_iter().collect());
+        body.mro.set(std::iter::successors(Some(self), |class| class.native_base()).collect());
+        let members = spec.members.iter().map(|name| FieldName { name: Str::interned(name), is_member: true });
+        body.fields.borrow_mut().extend(members);
+        self.field_count.set(body.fields.borrow().len() as u32);
+        if let Some(base) = base {
+            self.set_flag(base.flags() & ClassFlags::INHERITED, true);
+            base.add_subclass(self);
+        }
+        self.body.get_or_init(|| Box::new(body))
+    }
+
+    fn native_base(&self) -> Option<&'static Class> {
+        let base = self.spec()?.base.map_or(Object::class(), |base| base());
+        (!self.is(base)).then_some(base)
+    }
+
+    #[inline]
+    pub fn flags(&self) -> ClassFlags {
+        self.body();
+        self.flags.get()
+    }
+
+    #[inline]
+    pub fn has_flag(&self, flag: ClassFlags) -> bool {
+        self.flags().intersects(flag)
+    }
+
+    pub fn set_flag(&self, flag: ClassFlags, is_on: bool) {
+        self.flags.update(|flags| if is_on { flags | flag } else { flags - flag });
+    }
+
+    #[inline]
+    pub fn field_count(&self) -> usize {
+        self.body();
+        self.field_count.get() as usize
+    }
+
+    #[inline]
+    pub fn is_native(&self) -> bool {
+        self.spec().is_some()
+    }
+
+    #[inline]
+    pub fn metaclass(&self) -> &'static Class {
+        self.metaclass.get().unwrap_or(Self::class())
+    }
+
+    /// `__name__`.
+    pub fn name(&self) -> Ref<Str> {
+        self.body().name.get()
+    }
+
+    pub fn qualified_name(&self) -> Ref<Str> {
+        self.body().qualified_name.get()
+    }
+
+    /// The name in CPython's messages, which for a native class includes its module.
+    pub fn full_name(&self) -> String {
+        self.spec().map_or_else(|| self.name().to_string(), |spec| spec.name.into())
+    }
+
+    /// `__module__`.
+    pub fn module(&self) -> Option<Value> {
+        match self.spec() {
+            Some(spec) => Some(spec.name.rsplit_once('.').map_or("builtins", |(module, _)| module).into()),
+            None => self.dict().get_str(name!("__module__")),
+        }
+    }
+
+    /// The qualified name, after the module unless that is `builtins`.
+    pub fn dotted_name(&self) -> String {
+        match self.module().as_ref().and_then(Value::downcast::<Str>) {
+            Some(module) if module != "builtins" => format!("{module}.{}", self.qualified_name()),
+            _ => self.full_name(),
+        }
+    }
+
+    pub fn base(&self) -> Option<Ref<Class>> {
+        self.body().base.get()
+    }
+
+    pub fn bases(&self) -> Ref<Tuple> {
+        self.body().bases.get()
+    }
+
+    #[inline]
+    pub fn mro(&self) -> Ref<Tuple> {
+        self.body().mro.get()
+    }
+
+    /// The nearest native class among its layout's ancestors, or itself.
+    pub fn native_ancestor(&self) -> Ref<Class> {
+        self.base().filter(|_| !self.is_native()).map_or_else(|| self.to_ref(), |base| base.native_ancestor())
+    }
+
+    /// By the MRO alone; see [`is_subclass`] for `issubclass`.
+    #[inline]
+    pub fn is_subclass(&self, other: &Class) -> bool {
+        self.is(other) || self.has_ancestor(other)
+    }
+
+    fn has_ancestor(&self, other: &Class) -> bool {
+        let (mro, wanted) = (self.mro(), other.as_value().payload());
+        if mro.is_empty() {
+            return self.base().is_some_and(|base| base.is_subclass(other));
+        }
+        mro.iter().any(|ancestor| ancestor.payload() == wanted)
+    }
+
+    pub fn subclasses(&self) -> Vec<Ref<Class>> {
+        self.body().subclasses.borrow().iter().filter_map(|subclass| subclass.upgrade()?.downcast_ref()).collect()
+    }
+
+    pub(super) fn add_subclass(&self, subclass: &Class) {
+        let mut subclasses = self.body().subclasses.borrow_mut();
+        if subclasses.len() == subclasses.capacity() {
+            subclasses.retain(|subclass| !subclass.is_dead());
+        }
+        subclasses.push(Weak::new(&subclass.as_value()));
+    }
+
+    /// Its own attributes. Change them only with [`Class::set_attribute`].
+    #[inline]
+    pub fn dict(&self) -> &Dict {
+        self.body().dict.get().map_or_else(|| self.make_native_dict(), |dict| dict)
+    }
+
+    #[cold]
+    fn make_native_dict(&self) -> &Dict {
+        let spec: &ClassSpec = self.spec().expect("any other class is made with a dict");
+        let dict =
+            self.body().dict.get_or_init(|| Dict::with_capacity(spec.builtins().count() + spec.members.len() + 3));
+        for builtin in spec.builtins() {
+            match builtin.kind {
+                BuiltinKind::Setter | BuiltinKind::Constant => {}
+                BuiltinKind::StaticMethod => dict.define(builtin.name, StaticMethod::new(builtin.into())),
+                _ => dict.define(builtin.name, builtin),
+            }
+        }
+        let first_member = self.field_count() - spec.members.len();
+        for (at, name) in spec.members.iter().enumerate().filter(|(_, name)| !name.starts_with('.')) {
+            dict.define(name, MemberDescriptor::new(self, Str::interned(name), first_member + at));
+        }
+        let lacks = |name| dict.get_str(name).is_none();
+        if lacks(name!("__hash__")) && (spec.flags.contains(ClassFlags::UNHASHABLE) || !lacks(name!("__eq__"))) {
+            dict.set_str(name!("__hash__"), Value::NONE);
+        }
+        super::add_implied_attributes(self, spec.flags, dict);
+        for constant in spec.builtins().filter(|builtin| builtin.kind == BuiltinKind::Constant) {
+            dict.define(constant.name, constant.call(Args::default()).expect("a class constant cannot fail"));
+        }
+        dict
+    }
+
+    /// Makes a value of a built-in type into an instance of this class, which is that type or a subclass.
+    #[inline]
+    pub fn wrap(&self, value: impl Into<Value>) -> Value {
+        self.wrap_value(value.into())
+    }
+
+    fn wrap_value(&self, value: Value) -> Value {
+        if value.class().is(self) { value } else { Instance::wrapping(self, value).into() }
+    }
+}
+
+impl Value {
+    /// By its class's MRO alone; see [`is_instance`] for `isinstance`.
+    #[inline]
+    pub fn is_instance_of(&self, class: &Class) -> bool {
+        self.class().is_subclass(class)
+    }
+
+    /// Its class's name, for a message.
+    pub fn type_name(&self) -> String {
+        self.class().full_name()
+    }
+}

@@ -1,0 +1,75 @@
+//! Calling a class.
+
+use super::Object;
+use crate::core::ClassFlags;
+use crate::prelude::*;
+
+/// `type.__call__`.
+pub fn instantiate(class: &Class, args: Args) -> PyResult {
+    let new = class.special(Special::New).unwrap_or_default();
+    let instance = match new.as_builtin() {
+        Some(new) if new.is_owned_by(Object::class()) => {
+            if class.has_flag(ClassFlags::STORED | ClassFlags::ABSTRACT) {
+                class.check_instantiable()?;
+            }
+            if !args.values.is_empty() && class.inherits(Special::Init, Object::class()) {
+                return Err(type_error!("{}() takes no arguments", class.full_name()));
+            }
+            Instance::new(class).into()
+        }
+        _ if class.is(Class::class()) && args.values.len() == 1 && args.names.is_none() => {
+            return Ok(args.values[0].class().into());
+        }
+        Some(new) => args.with_first(&class.as_value(), |args| new.call(args))?,
+        None => call_on(&bind_descriptor(new, None, class)?, &class.as_value(), args)?,
+    };
+    if !instance.is_instance_of(class) {
+        return Ok(instance);
+    }
+    let init = instance.class().special(Special::Init).unwrap_or_default();
+    if !init.as_builtin().is_some_and(|init| init.is_owned_by(Object::class())) {
+        let result = call_unbound(&init, &instance, args)?;
+        if !result.is_none() {
+            return Err(type_error!("__init__() should return None, not '{}'", result.type_name()));
+        }
+    }
+    Ok(instance)
+}
+
+impl Class {
+    /// Whether `object.__new__` may make one.
+    pub(super) fn check_instantiable(&self) -> PyResult<()> {
+        if self.has_flag(ClassFlags::STORED) {
+            return Err(type_error!("cannot create '{}' instances", self.full_name()));
+        }
+        if !self.has_flag(ClassFlags::ABSTRACT) {
+            return Ok(());
+        }
+        let methods = collect(&get_attr(&self.as_value(), name!("__abstractmethods__"))?)?;
+        let mut names: Vec<_> =
+            methods.iter().map(|name| Ok(name.to::<&Str>()?.to_string())).collect::<PyResult<_>>()?;
+        names.sort();
+        let plural = if names.len() > 1 { "s" } else { "" };
+        Err(type_error!(
+            "Can't instantiate abstract class {} with abstract method{plural} {}",
+            self.full_name(),
+            names.join(", ")
+        ))
+    }
+
+    /// Whether an ancestor's native `__new__` makes the kind of object that this class's methods expect.
+    pub(crate) fn check_made_by(&self, maker: &Class) -> PyResult<()> {
+        let native = self.native_ancestor();
+        let is_same_kind = native.inherits(Special::New, maker)
+            || !native.has_flag(ClassFlags::STORED) && !maker.is(Object::class()) && native.is_subclass(maker);
+        if is_same_kind {
+            return Ok(());
+        }
+        Err(type_error!(
+            "{}.__new__({}) is not safe, use {}.__new__()",
+            maker.full_name(),
+            self.full_name(),
+            native.full_name()
+        ))
+    }
+}

@@ -1,0 +1,50 @@
+//! The data model: classes, their creation, descriptors, and `object` and `type` themselves.
+
+mod descriptors;
+mod hierarchy;
+mod instantiate;
+mod lookup;
+mod object;
+mod special;
+mod r#type;
+
+pub use descriptors::*;
+pub use instantiate::instantiate;
+pub use lookup::Resolution;
+pub use object::Object;
+pub use special::Special;
+
+use crate::core::VariableCell;
+use crate::execution::{Function, Generator, Method};
+use crate::prelude::*;
+use crate::types;
+
+/// The class of anything but an instance or a native object, which point to theirs.
+#[inline]
+pub(crate) fn class_by_tag(value: &Value) -> &'static Class {
+    match value.tag() {
+        Tag::None => types::singletons::NoneType::class(),
+        Tag::Bool => types::int::Bool::class(),
+        Tag::Int | Tag::HighInt | Tag::BigInt => types::int::Int::class(),
+        Tag::Float => types::float::Float::class(),
+        Tag::NotImplemented => types::singletons::NotImplementedType::class(),
+        Tag::Ellipsis => types::singletons::EllipsisType::class(),
+        Tag::Def | Tag::Closure => Function::class(),
+        Tag::Method => Method::class(),
+        Tag::Str => Str::class(),
+        Tag::Bytes => Bytes::class(),
+        Tag::ByteArray => ByteArray::class(),
+        Tag::Tuple => Tuple::class(),
+        Tag::List => List::class(),
+        Tag::Dict => Dict::class(),
+        Tag::Set => Set::class(),
+        Tag::FrozenSet => types::set::FrozenSet::class(),
+        Tag::Cell => VariableCell::class(),
+        Tag::Generator => Generator::class(),
+        _ => match value.view() {
+            View::Class(class) => class.metaclass(),
+            View::Builtin(builtin) => class_of_builtin(builtin),
+            _ => Object::class(),
+        },
+    }
+}

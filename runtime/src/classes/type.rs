@@ -1,0 +1,6 @@
+//! `type`.
+
+use crate::prelude::*;
+
+#[class("type", builtin, subclassable, weakref)]
+impl Class {}

@@ -1,0 +1,129 @@
+//! The allocator behind strings and every Rust buffer: a free list per size and thread, then the system's.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::ptr::null_mut;
+
+const GRANULE: usize = 16;
+const LARGEST_SMALL: usize = 512;
+/// Small enough that `malloc` serves it from its heap, not with a system call of its own.
+const CHUNK: usize = 64 << 10;
+
+struct Pool {
+    /// Each free block starts with the address of the next.
+    free_lists: [Cell<*mut u8>; LARGEST_SMALL / GRANULE + 1],
+    unused: Cell<*mut u8>,
+    unused_size: Cell<usize>,
+}
+
+thread_local! {
+    static POOL: Pool = const {
+        Pool { free_lists: [const { Cell::new(null_mut()) }; _], unused: Cell::new(null_mut()), unused_size: Cell::new(0) }
+    };
+}
+
+impl Pool {
+    #[cold]
+    fn carve(&self, size: usize) -> *mut u8 {
+        if self.unused_size.get() < size {
+            // SAFETY: the layout is valid and not empty.
+            let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, GRANULE)) };
+            if chunk.is_null() {
+                return chunk;
+            }
+            self.unused.set(chunk);
+            self.unused_size.set(CHUNK);
+        }
+        self.unused_size.set(self.unused_size.get() - size);
+        self.unused.replace(self.unused.get().wrapping_add(size))
+    }
+}
+
+#[inline(always)]
+fn size_class(size: usize, align: usize) -> Option<usize> {
+    (size <= LARGEST_SMALL && align <= GRANULE).then(|| size.div_ceil(GRANULE))
+}
+
+pub(super) struct Allocator;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
+// SAFETY: a small block is on at most one free list, of its own size class, and chunks are never given back.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let Some(class) = size_class(layout.size(), layout.align()) else {
+            // SAFETY: the caller's layout.
+            return unsafe { System.alloc(layout) };
+        };
+        POOL.with(|pool| {
+            let block = pool.free_lists[class].get();
+            if block.is_null() {
+                return pool.carve(class * GRANULE);
+            }
+            // SAFETY: a free block holds its link.
+            pool.free_lists[class].set(unsafe { block.cast::<*mut u8>().read() });
+            block
+        })
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the block came from `alloc` with this layout, and is no longer used.
+        unsafe {
+            match size_class(layout.size(), layout.align()) {
+                Some(class) => POOL.with(|pool| block.cast::<*mut u8>().write(pool.free_lists[class].replace(block))),
+                None => System.dealloc(block, layout),
+            }
+        }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's layout; a block that was allocated has that size.
+        unsafe {
+            if size_class(layout.size(), layout.align()).is_none() {
+                return System.alloc_zeroed(layout);
+            }
+            let block = self.alloc(layout);
+            if !block.is_null() {
+                block.write_bytes(0, layout.size());
+            }
+            block
+        }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the block came from `alloc` with this layout, and the copy fits both blocks.
+        unsafe {
+            match (size_class(layout.size(), layout.align()), size_class(size, layout.align())) {
+                (None, None) => System.realloc(block, layout, size),
+                (old, new) if old == new => block,
+                _ => {
+                    let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+                    if !moved.is_null() {
+                        moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                        self.dealloc(block, layout);
+                    }
+                    moved
+                }
+            }
+        }
+    }
+}
+
+/// A block for an object that holds no others.
+#[inline]
+pub(super) fn allocate_leaf(size: usize) -> Option<super::header::Object> {
+    let layout = Layout::from_size_align(size, GRANULE).ok()?;
+    // SAFETY: an object is never empty.
+    std::ptr::NonNull::new(unsafe { Allocator.alloc(layout) }.cast())
+}
+
+/// # Safety
+/// The block came from [`allocate_leaf`] with this size, and is no longer used.
+#[inline]
+pub(super) unsafe fn free_leaf(object: super::header::Object, size: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { Allocator.dealloc(object.as_ptr().cast(), Layout::from_size_align_unchecked(size, GRANULE)) }
+}

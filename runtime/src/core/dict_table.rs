@@ -1,0 +1,275 @@
+//! A dict's entries, and the open-addressed index over them.
+
+use std::mem::{ManuallyDrop, transmute};
+
+use nilpy_abi::Tag;
+
+use super::{Borrowed, PyResult, Slot, Trace, Value, Visitor};
+
+/// Up to this many entries are simply scanned.
+const MOST_SCANNED: usize = 8;
+/// In place of a value's tag: the payload points to a slot.
+const FORWARDED: u8 = 0xfe;
+/// An index cell whose entry was removed. Its position is past any entry's.
+const VACATED: u32 = u32::MAX;
+
+/// A key's hash, folded to the 48 bits that an entry keeps. Small integers stay as they are, and so stay neighbours.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct KeyHash(u64);
+
+impl KeyHash {
+    #[inline(always)]
+    pub fn new(hash: i64) -> Self {
+        Self((hash as u64).wrapping_add((hash >> 48) as u64) & (u64::MAX >> 16))
+    }
+
+    #[inline(always)]
+    pub fn of(key: &Value) -> PyResult<Self> {
+        crate::protocols::hash(key).map(Self::new)
+    }
+
+    #[inline(always)]
+    fn scrambled(self) -> u32 {
+        (self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+    }
+}
+
+/// Owns a key and a value, unless it is all zeros.
+#[derive(Default)]
+pub(super) struct Entry {
+    /// The hash, the key's tag and the value's tag.
+    word: u64,
+    key: u64,
+    value: u64,
+}
+
+impl Entry {
+    #[inline]
+    pub fn new(key: Value, hash: KeyHash, value: Value) -> Self {
+        let ((key_tag, key), (value_tag, value)) = (key.into_raw(), value.into_raw());
+        Self { word: hash.0 << 16 | (key_tag as u64) << 8 | value_tag as u64, key, value }
+    }
+
+    #[inline(always)]
+    pub fn hash(&self) -> KeyHash {
+        KeyHash(self.word >> 16)
+    }
+
+    #[inline(always)]
+    fn part(&self, tag: u8, payload: u64) -> Option<Borrowed<'_>> {
+        // SAFETY: the callers pass a tag that is set or zero, with its payload.
+        (tag != 0).then(|| unsafe { Borrowed::from_raw(transmute::<u8, Tag>(tag), payload) })
+    }
+
+    #[inline(always)]
+    pub fn key(&self) -> Option<Borrowed<'_>> {
+        self.part((self.word >> 8) as u8, self.key)
+    }
+
+    #[inline(always)]
+    pub fn slot(&self) -> Option<&'static Slot> {
+        // SAFETY: `forward_to` stored a static reference.
+        (self.word as u8 == FORWARDED).then(|| unsafe { &*(self.value as *const Slot) })
+    }
+
+    #[inline(always)]
+    fn peek_value(&self) -> Option<Borrowed<'_>> {
+        self.slot().map_or_else(|| self.part(self.word as u8, self.value), Slot::peek)
+    }
+
+    #[inline(always)]
+    pub fn value(&self) -> Value {
+        self.peek_value().map(|value| value.clone()).unwrap_or_default()
+    }
+
+    /// For an entry in use that does not forward.
+    #[inline]
+    pub fn replace(&mut self, value: Value) -> Value {
+        assert!(!matches!(self.word as u8, 0 | FORWARDED));
+        // SAFETY: the entry owned the old value, and is given the new one at once.
+        let old = unsafe { Value::from_raw(transmute::<u8, Tag>(self.word as u8), self.value) };
+        let (tag, payload) = value.into_raw();
+        (self.word, self.value) = (self.word & !0xff | tag as u64, payload);
+        old
+    }
+
+    /// Moves the value into an unset slot.
+    pub fn forward_to(&mut self, slot: &'static Slot) {
+        let value = match self.slot() {
+            Some(earlier) => earlier.replace(None),
+            None => Some(self.replace(Value::NONE)),
+        };
+        slot.replace(value);
+        (self.word, self.value) = (self.word & !0xff | u64::from(FORWARDED), slot as *const Slot as u64);
+    }
+
+    #[inline]
+    pub fn into_parts(self) -> (Value, Value) {
+        ManuallyDrop::new(self).take_parts()
+    }
+
+    /// The entry must not be used again.
+    #[inline]
+    fn take_parts(&mut self) -> (Value, Value) {
+        // SAFETY: the entry owned that key.
+        let Some(key) = self.key().map(|key| unsafe { std::ptr::read(&*key) }) else { return Default::default() };
+        (key, self.slot().map_or_else(|| self.replace(Value::NONE), |slot| slot.replace(None).unwrap_or_default()))
+    }
+}
+
+impl Drop for Entry {
+    #[inline]
+    fn drop(&mut self) {
+        self.take_parts();
+    }
+}
+
+impl Trace for Entry {
+    #[inline]
+    fn trace(&self, visitor: &mut Visitor) {
+        if let (Some(key), Some(value)) = (self.key(), self.peek_value()) {
+            visitor.visit(&key);
+            visitor.visit(&value);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Table {
+    pub entries: Vec<Entry>,
+    /// A power of two of cells, or none. Below the mask, a position plus one; above it, bits of the hash.
+    index: Box<[u32]>,
+    /// How many more entries can be added before a rebuild.
+    room: u32,
+    /// No entry before this is in use.
+    first: u32,
+}
+
+impl Table {
+    pub fn with_capacity(capacity: usize) -> Self {
+        let cells = if capacity <= MOST_SCANNED { 0 } else { (capacity + capacity / 2 + 2).next_power_of_two() };
+        let room = if cells == 0 { capacity } else { cells * 2 / 3 };
+        let room = u32::try_from(room).unwrap_or_else(|_| crate::process::out_of_memory());
+        Self { entries: Vec::with_capacity(room as usize), index: vec![0; cells].into(), room, first: 0 }
+    }
+
+    pub fn first(&self) -> usize {
+        self.first as usize
+    }
+
+    /// Goes through a hash's cells until `visit` gives something.
+    #[inline(always)]
+    fn probe<R>(&self, hash: KeyHash, mut visit: impl FnMut(usize, u32) -> Option<R>) -> R {
+        let mut at = hash.0 as usize;
+        loop {
+            at &= self.index.len() - 1;
+            // SAFETY: callers have an index, whose length is a power of two.
+            if let Some(result) = visit(at, unsafe { *self.index.get_unchecked(at) }) {
+                return result;
+            }
+            at += hash.scrambled() as usize | 1;
+        }
+    }
+
+    #[inline(always)]
+    fn mask(&self) -> u32 {
+        (self.index.len() - 1) as u32
+    }
+
+    #[inline(always)]
+    fn cell_for(&self, hash: KeyHash, position: usize) -> u32 {
+        hash.scrambled() & !self.mask() | (position as u32 + 1)
+    }
+
+    #[inline(always)]
+    pub fn find(&self, hash: KeyHash, mut is_wanted: impl FnMut(&Value) -> bool) -> Option<usize> {
+        if self.index.is_empty() {
+            return self
+                .entries
+                .iter()
+                .position(|entry| entry.hash() == hash && entry.key().is_some_and(|key| is_wanted(&key)));
+        }
+        let bits = hash.scrambled() & !self.mask();
+        self.probe(hash, |_, cell| {
+            if cell == 0 {
+                return Some(None);
+            }
+            // Other hash bits put the position out of range.
+            let position = (cell ^ bits).wrapping_sub(1) as usize;
+            let entry = self.entries.get(position)?;
+            (entry.hash() == hash && is_wanted(&*entry.key()?)).then_some(Some(position))
+        })
+    }
+
+    #[inline]
+    fn link(&mut self, hash: KeyHash, position: usize) {
+        if !self.index.is_empty() {
+            let at = self.probe(hash, |at, cell| matches!(cell, 0 | VACATED).then_some(at));
+            self.index[at] = self.cell_for(hash, position);
+        }
+        self.room -= 1;
+    }
+
+    #[inline]
+    pub fn push(&mut self, entry: Entry, length: usize) {
+        if self.room == 0 {
+            self.rebuild(length, 0);
+        }
+        self.link(entry.hash(), self.entries.len());
+        self.entries.push(entry);
+    }
+
+    pub fn push_front(&mut self, entry: Entry, length: usize) {
+        if self.room == 0 || self.first == 0 {
+            self.rebuild(length, length / 2 + 1);
+        }
+        self.first -= 1;
+        self.link(entry.hash(), self.first());
+        self.entries[self.first as usize] = entry;
+    }
+
+    /// Drops the holes, leaves `gap` new ones in front, and makes room to grow.
+    #[inline(never)]
+    fn rebuild(&mut self, length: usize, gap: usize) {
+        let mut entries = std::mem::take(&mut self.entries);
+        *self = Self::with_capacity((length * 2).max(4) + gap);
+        if entries.len() != length || gap != 0 {
+            entries.retain(|entry| entry.key().is_some());
+            entries.splice(0..0, std::iter::repeat_with(Entry::default).take(gap));
+        }
+        self.entries.append(&mut entries);
+        (gap..gap + length).for_each(|position| self.link(self.entries[position].hash(), position));
+        self.first = gap as u32;
+        self.room -= self.first;
+    }
+
+    pub fn remove(&mut self, position: usize) -> Entry {
+        let entry = std::mem::take(&mut self.entries[position]);
+        assert!(entry.key().is_some());
+        if !self.index.is_empty() {
+            let wanted = self.cell_for(entry.hash(), position);
+            let at = self.probe(entry.hash(), |at, cell| (cell == wanted).then_some(at));
+            self.index[at] = VACATED;
+        }
+        while self.entries.pop_if(|entry| entry.key().is_none()).is_some() {}
+        self.first = self.first.min(self.entries.len() as u32);
+        while self.entries.get(self.first()).is_some_and(|entry| entry.key().is_none()) {
+            self.first += 1;
+        }
+        entry
+    }
+
+    /// A copy that forwards to no slot.
+    pub fn duplicate(&self, length: usize) -> Self {
+        let copies =
+            self.entries.iter().filter_map(|entry| Some(Entry::new(entry.key()?.clone(), entry.hash(), entry.value())));
+        if self.entries.len() == length {
+            let mut entries = Vec::with_capacity(length);
+            entries.extend(copies);
+            return Self { entries, index: self.index.clone(), room: self.room, first: 0 };
+        }
+        let mut table = Self::with_capacity(length);
+        copies.for_each(|entry| table.push(entry, length));
+        table
+    }
+}

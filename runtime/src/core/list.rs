@@ -1,0 +1,407 @@
+//! The storage of `list`: payloads in one array, and either one tag for them all or an array of tags.
+//!
+//! Invariant: the first `length` payloads, each with its tag, are values that the list owns.
+
+use std::alloc::{GlobalAlloc, Layout};
+use std::cell::Cell;
+use std::ops::Range;
+use std::ptr::null_mut;
+
+use nilpy_abi::{Tag, layout};
+
+use super::allocator::Allocator;
+use super::header::Header;
+use super::reference::{assert_layout, headed};
+use super::{Borrowed, PyResult, Ref, Trace, Value, Visitor, heap};
+use crate::exceptions::memory_error;
+use crate::process::out_of_memory;
+
+const MIXED: u8 = layout::list::MIXED;
+
+#[repr(C)]
+pub struct List {
+    header: Header,
+    length: Cell<usize>,
+    payloads: Cell<*mut u64>,
+    capacity: Cell<usize>,
+    tags: Cell<*mut Tag>,
+}
+
+headed!(List, Tag::List);
+assert_layout!(List, list, length: LENGTH, payloads: PAYLOADS, capacity: CAPACITY, tags: TAGS);
+const _: () = assert!(layout::list::STRATEGY == layout::header::SHAPE);
+
+/// Moves an array to a new, larger capacity.
+unsafe fn resize<T>(array: *mut T, old: usize, new: usize) -> Option<*mut T> {
+    let layout = Layout::array::<T>(new).ok()?;
+    // SAFETY: the caller's array has the old capacity, and the new one is not zero.
+    let array = unsafe {
+        match old {
+            0 => Allocator.alloc(layout),
+            _ => Allocator.realloc(array.cast(), Layout::array::<T>(old).ok()?, layout.size()),
+        }
+    };
+    (!array.is_null()).then_some(array.cast())
+}
+
+impl List {
+    #[inline]
+    fn blank() -> Self {
+        let header = Header::new(Tag::List);
+        Self {
+            header,
+            length: 0.into(),
+            payloads: null_mut::<u64>().into(),
+            capacity: 0.into(),
+            tags: Cell::new(null_mut()),
+        }
+    }
+
+    #[inline]
+    pub fn new() -> Ref<Self> {
+        heap::place(Self::blank())
+    }
+
+    pub fn with_capacity(capacity: usize) -> Ref<Self> {
+        let list = Self::new();
+        if capacity != 0 {
+            list.grow_to(capacity).unwrap_or_else(|| out_of_memory());
+        }
+        list
+    }
+
+    pub fn from_slice(items: &[Value]) -> Ref<Self> {
+        items.iter().collect()
+    }
+
+    pub fn from_vec(items: Vec<Value>) -> Ref<Self> {
+        items.into_iter().collect()
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.length.get()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.capacity.get()
+    }
+
+    #[inline(always)]
+    fn strategy(&self) -> u8 {
+        self.header.detail.get() as u8
+    }
+
+    /// The tag of every item, if the list is stored that way.
+    #[inline(always)]
+    pub fn uniform_tag(&self) -> Option<Tag> {
+        Tag::ALL.get(usize::from(self.strategy())).copied()
+    }
+
+    fn owns_nothing(&self) -> bool {
+        self.strategy() < Tag::FIRST_COUNTED as u8
+    }
+
+    /// The index is in range, and the result is not used after the list may have changed.
+    #[inline(always)]
+    unsafe fn peek(&self, index: usize) -> Borrowed<'_> {
+        // SAFETY: the invariant; a strategy other than `MIXED` is a tag.
+        unsafe {
+            let tag = match self.strategy() {
+                MIXED => self.tags.get().add(index).read(),
+                tag => std::mem::transmute::<u8, Tag>(tag),
+            };
+            Borrowed::from_raw(tag, self.payloads.get().add(index).read())
+        }
+    }
+
+    /// Takes an item, leaving its place to be overwritten or cut off.
+    #[inline(always)]
+    unsafe fn read(&self, index: usize) -> Value {
+        // SAFETY: the caller's promise.
+        unsafe { std::ptr::read(&*self.peek(index)) }
+    }
+
+    /// The place is within the capacity and owns nothing, and the strategy admits the item.
+    #[inline(always)]
+    unsafe fn write(&self, index: usize, item: Value) {
+        let (tag, payload) = item.into_raw();
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.payloads.get().add(index).write(payload);
+            if self.strategy() == MIXED {
+                self.tags.get().add(index).write(tag);
+            }
+        }
+    }
+
+    /// Makes the strategy allow for items of another.
+    #[inline(always)]
+    fn admit(&self, strategy: u8) {
+        if self.strategy() != strategy && self.strategy() != MIXED {
+            self.change_strategy(strategy);
+        }
+    }
+
+    fn change_strategy(&self, strategy: u8) {
+        if self.is_empty() && strategy != MIXED {
+            return self.header.detail.set(strategy.into());
+        }
+        if self.capacity() != 0 {
+            // SAFETY: the new array has the list's capacity.
+            unsafe {
+                self.tags.set(resize(null_mut(), 0, self.capacity()).unwrap_or_else(|| out_of_memory()));
+                self.tags.get().write_bytes(self.strategy(), self.len());
+            }
+        }
+        self.header.detail.set(MIXED.into());
+    }
+
+    fn grow_to(&self, capacity: usize) -> Option<()> {
+        // SAFETY: both arrays have the list's capacity.
+        unsafe {
+            self.payloads.set(resize(self.payloads.get(), self.capacity(), capacity)?);
+            if self.strategy() == MIXED {
+                self.tags.set(resize(self.tags.get(), self.capacity(), capacity).unwrap_or_else(|| out_of_memory()));
+            }
+        }
+        self.capacity.set(capacity);
+        Some(())
+    }
+
+    /// Makes room for `extra` more items.
+    #[inline]
+    pub fn reserve(&self, extra: usize) -> PyResult<()> {
+        if extra <= self.capacity() - self.len() {
+            return Ok(());
+        }
+        let usual = if self.capacity() < 1024 { self.capacity() * 2 } else { self.capacity() / 2 * 3 };
+        self.grow_to(self.len().saturating_add(extra).max(usual).max(4)).ok_or_else(memory_error)
+    }
+
+    #[inline(never)]
+    fn make_room(&self, extra: usize) {
+        self.reserve(extra).unwrap_or_else(|_| out_of_memory());
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<Value> {
+        // SAFETY: the index is in range.
+        (index < self.len()).then(|| unsafe { self.peek(index).clone() })
+    }
+
+    /// Gives back the item that was at an index in range.
+    #[inline]
+    pub fn replace(&self, index: usize, item: Value) -> Value {
+        assert!(index < self.len());
+        self.admit(item.tag() as u8);
+        // SAFETY: the place is in range, and is refilled at once.
+        unsafe {
+            let old = self.read(index);
+            self.write(index, item);
+            old
+        }
+    }
+
+    #[inline]
+    pub fn push(&self, item: Value) {
+        if self.len() == self.capacity() {
+            self.make_room(1);
+        }
+        self.admit(item.tag() as u8);
+        // SAFETY: there is room, and the item was admitted.
+        unsafe { self.write(self.len(), item) };
+        self.length.set(self.len() + 1);
+    }
+
+    #[inline]
+    pub fn pop(&self) -> Option<Value> {
+        self.length.set(self.len().checked_sub(1)?);
+        // SAFETY: the place was just cut off.
+        Some(unsafe { self.read(self.len()) })
+    }
+
+    /// Moves the items from `from` on to start at `to`, and sets the length to match.
+    #[inline]
+    unsafe fn shift_tail(&self, from: usize, to: usize) {
+        let count = self.len() - from;
+        if count != 0 {
+            // SAFETY: the caller made room.
+            unsafe {
+                self.payloads.get().add(to).copy_from(self.payloads.get().add(from), count);
+                if self.strategy() == MIXED {
+                    self.tags.get().add(to).copy_from(self.tags.get().add(from), count);
+                }
+            }
+        }
+        self.length.set(to + count);
+    }
+
+    pub fn insert_at(&self, index: usize, item: Value) {
+        assert!(index <= self.len());
+        self.make_room(1);
+        self.admit(item.tag() as u8);
+        // SAFETY: there is room, and the gap is filled at once.
+        unsafe {
+            self.shift_tail(index, index + 1);
+            self.write(index, item);
+        }
+    }
+
+    pub fn remove_at(&self, index: usize) -> Value {
+        assert!(index < self.len());
+        // SAFETY: the place is in range, and the gap is closed at once.
+        unsafe {
+            let item = self.read(index);
+            self.shift_tail(index + 1, index);
+            item
+        }
+    }
+
+    /// Copies items of `source` into places from `at` on that own nothing, under a strategy that admits them.
+    unsafe fn copy_in(&self, at: usize, source: &Self, range: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if source.owns_nothing() && self.strategy() != MIXED && !range.is_empty() {
+                return self.payloads.get().add(at).copy_from(source.payloads.get().add(range.start), range.len());
+            }
+            range.enumerate().for_each(|(offset, index)| self.write(at + offset, source.peek(index).clone()));
+        }
+    }
+
+    /// Appends part of a list, which may be this one.
+    pub fn extend_from(&self, source: &Self, range: Range<usize>) -> PyResult<()> {
+        if !range.is_empty() {
+            assert!(range.end <= source.len());
+            self.reserve(range.len())?;
+            self.admit(source.strategy());
+            // SAFETY: there is room, and the items were admitted.
+            unsafe { self.copy_in(self.len(), source, range.clone()) };
+            self.length.set(self.len() + range.len());
+        }
+        Ok(())
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Ref<Self> {
+        let list = Self::with_capacity(range.len());
+        list.extend_from(self, range).unwrap_or_else(|_| out_of_memory());
+        list
+    }
+
+    /// Replaces a range by the items of another list.
+    pub fn splice(&self, range: Range<usize>, source: &Self) -> PyResult<()> {
+        assert!(range.start <= range.end && range.end <= self.len() && !self.is(source));
+        self.reserve(source.len().saturating_sub(range.len()))?;
+        if !source.is_empty() {
+            self.admit(source.strategy());
+        }
+        // SAFETY: the old items are taken out, the gap is resized and filled, and only then are they released.
+        unsafe {
+            let owned = if self.owns_nothing() { 0..0 } else { range.clone() };
+            let _removed: Vec<Value> = owned.rev().map(|index| self.read(index)).collect();
+            self.shift_tail(range.end, range.start + source.len());
+            self.copy_in(range.start, source, 0..source.len());
+        }
+        Ok(())
+    }
+
+    pub fn swap_contents(&self, other: &Self) {
+        self.header.detail.swap(&other.header.detail);
+        self.length.swap(&other.length);
+        self.payloads.swap(&other.payloads);
+        self.capacity.swap(&other.capacity);
+        self.tags.swap(&other.tags);
+    }
+
+    pub fn clear(&self) {
+        self.swap_contents(&Self::blank());
+    }
+
+    #[inline]
+    pub fn swap(&self, first: usize, second: usize) {
+        assert!(first < self.len() && second < self.len());
+        // SAFETY: both places are in range.
+        unsafe {
+            self.payloads.get().add(first).swap(self.payloads.get().add(second));
+            if self.strategy() == MIXED {
+                self.tags.get().add(first).swap(self.tags.get().add(second));
+            }
+        }
+    }
+
+    pub fn reverse(&self) {
+        (0..self.len() / 2).for_each(|index| self.swap(index, self.len() - 1 - index));
+    }
+
+    /// Lends the payloads of a list of nothing but `Int`s or nothing but `Float`s. Meanwhile the list seems empty.
+    #[inline]
+    pub fn with_numbers<R>(&self, tag: Tag, act: impl FnOnce(&mut [u64]) -> R) -> Option<R> {
+        if self.strategy() != tag as u8 || !matches!(tag, Tag::Int | Tag::Float) || self.is_empty() {
+            return None;
+        }
+        let lent = Self::blank();
+        self.swap_contents(&lent);
+        // SAFETY: nothing else can reach the array, and any word is a payload for these tags.
+        let result = act(unsafe { std::slice::from_raw_parts_mut(lent.payloads.get(), lent.len()) });
+        self.swap_contents(&lent);
+        Some(result)
+    }
+
+    /// Follows the list as it changes, as Python's iterator does.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = Value> {
+        (0..).map_while(|index| self.get(index))
+    }
+
+    pub fn to_vec(&self) -> Vec<Value> {
+        // SAFETY: each index is in range.
+        (0..self.len()).map(|index| unsafe { self.peek(index).clone() }).collect()
+    }
+
+    /// Moves the items out.
+    pub fn take_all(&self) -> Vec<Value> {
+        // SAFETY: the places were just cut off.
+        (0..self.length.replace(0)).map(|index| unsafe { self.read(index) }).collect()
+    }
+}
+
+impl Drop for List {
+    fn drop(&mut self) {
+        // SAFETY: the invariant; both arrays have the list's capacity.
+        unsafe {
+            if !self.owns_nothing() {
+                (0..self.len()).rev().for_each(|index| drop(self.read(index)));
+            }
+            if self.capacity() != 0 {
+                Allocator
+                    .dealloc(self.payloads.get().cast(), Layout::from_size_align_unchecked(self.capacity() * 8, 8));
+                if self.strategy() == MIXED {
+                    Allocator.dealloc(self.tags.get().cast(), Layout::from_size_align_unchecked(self.capacity(), 1));
+                }
+            }
+        }
+    }
+}
+
+impl Trace for List {
+    fn trace(&self, visitor: &mut Visitor) {
+        if self.uniform_tag().is_none_or(super::trace::is_tracked) || visitor.wants_leaves() {
+            // SAFETY: each index is in range.
+            (0..self.len()).for_each(|index| visitor.visit(&*unsafe { self.peek(index) }));
+        }
+    }
+}
+
+impl<T: Into<Value>> FromIterator<T> for Ref<List> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let items = items.into_iter();
+        let list = List::with_capacity(items.size_hint().0);
+        items.for_each(|item| list.push(item.into()));
+        list
+    }
+}

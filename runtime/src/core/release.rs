@@ -1,0 +1,155 @@
+//! The end of an object's life: its finaliser, its weak references, its contents, then its memory.
+
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
+
+use nilpy_abi::Tag;
+
+use super::allocator::free_leaf;
+use super::header::{Header, Object};
+use super::{
+    BigInt, Borrowed, ByteArray, Bytes, Class, Dict, Global, Instance, List, Payload, PayloadTable, Set, Str, Tuple,
+    Value, VariableCell, heap, weak,
+};
+use crate::execution::{Function, Generator, Method};
+
+/// Deeper than this, objects wait their turn, so that a long chain does not overflow the stack.
+const DEEPEST_NESTING: u32 = 200;
+
+static NESTING: Global<Cell<u32>> = Global::new(Cell::new(0));
+static POSTPONED: Global<RefCell<Vec<Object>>> = Global::new(RefCell::new(Vec::new()));
+static ANY_POSTPONED: Global<Cell<bool>> = Global::new(Cell::new(false));
+
+/// Frees an object.
+///
+/// # Safety
+/// Its count has just dropped to zero.
+pub unsafe extern "C" fn release(object: NonNull<Header>) {
+    // SAFETY: the tag says what the object is, and nothing refers to it.
+    unsafe {
+        match object.as_ref().tag {
+            Tag::Str => Str::free(object.cast()),
+            Tag::Bytes => free_leaf(object, Bytes::size_for(object.cast::<Bytes>().as_ref().len())),
+            Tag::BigInt => drop_leaf::<BigInt>(object),
+            Tag::ByteArray => drop_leaf::<ByteArray>(object),
+            Tag::Class | Tag::Def => object.as_ref().count.set(Header::IMMORTAL),
+            _ if NESTING.get() >= DEEPEST_NESTING => postpone(object),
+            _ => {
+                let nesting = NESTING.replace(NESTING.get() + 1);
+                release_container(object);
+                if ANY_POSTPONED.get() && nesting == 0 {
+                    release_postponed();
+                }
+                NESTING.update(|nesting| nesting - 1);
+            }
+        }
+    }
+}
+
+unsafe fn drop_leaf<T>(object: Object) {
+    // SAFETY: the caller gives up a leaf that is a `T`.
+    unsafe {
+        object.cast::<T>().drop_in_place();
+        free_leaf(object, size_of::<T>());
+    }
+}
+
+#[cold]
+fn postpone(object: Object) {
+    POSTPONED.borrow_mut().push(object);
+    ANY_POSTPONED.set(true);
+}
+
+#[cold]
+fn release_postponed() {
+    while let Some(object) = { POSTPONED.borrow_mut().pop() } {
+        // SAFETY: it was postponed with a count of zero, and weak references do not revive such an object.
+        unsafe { release_container(object) };
+    }
+    ANY_POSTPONED.set(false);
+}
+
+#[inline(always)]
+unsafe fn release_container(object: Object) {
+    // SAFETY: the tag says what the object is; unless its finaliser revived it, nothing refers to it.
+    unsafe {
+        let header = object.as_ref();
+        if header.tag == Tag::Tuple {
+            return Tuple::free(object.cast());
+        }
+        if let Some(finalizer) = finalizer_of(header)
+            && is_revived_by(finalizer, header)
+        {
+            return;
+        }
+        if header.has(Header::WEAKLY_REFERENCED) {
+            weak::notify(weak::sever(header));
+        }
+        match header.tag {
+            Tag::Instance => Instance::free(object.cast()),
+            Tag::List => drop_container::<List>(object),
+            Tag::Dict => drop_container::<Dict>(object),
+            Tag::Set | Tag::FrozenSet => drop_container::<Set>(object),
+            Tag::Cell => drop_container::<VariableCell>(object),
+            Tag::LocalClass => drop_container::<Class>(object),
+            _ => {
+                let table = payload_table(header);
+                if let Some(drop) = table.drop {
+                    drop(object);
+                }
+                heap::free(object, table.size);
+            }
+        }
+    }
+}
+
+unsafe fn drop_container<T>(object: Object) {
+    // SAFETY: the caller gives up a block that holds a `T`.
+    unsafe {
+        object.cast::<T>().drop_in_place();
+        heap::free(object, size_of::<T>());
+    }
+}
+
+#[inline(always)]
+pub(super) fn borrow(header: &Header) -> Borrowed<'_> {
+    // SAFETY: a header holds its object's tag.
+    unsafe { Borrowed::from_raw(header.tag, header as *const Header as u64) }
+}
+
+/// For any object that is not one of the core's storage types.
+#[inline]
+pub(super) fn payload_table(header: &Header) -> &'static PayloadTable {
+    match header.tag {
+        Tag::Closure | Tag::Def => Function::table().erased(),
+        Tag::Method => Method::table().erased(),
+        Tag::Generator => Generator::table().erased(),
+        _ => borrow(header).object_class().and_then(Class::payload_table).expect("a native object has a payload"),
+    }
+}
+
+/// The finaliser that has yet to run.
+#[inline(always)]
+pub(super) fn finalizer_of(header: &Header) -> Option<fn(&Value)> {
+    let finalizer = match header.tag {
+        Tag::Instance | Tag::LocalClass => {
+            borrow(header).class().has_finalizer().then_some(crate::protocols::call_finalizer as fn(&Value))
+        }
+        Tag::Object | Tag::Generator => borrow(header).class().spec()?.finalize,
+        _ => None,
+    };
+    finalizer.filter(|_| !header.has(Header::FINALIZED))
+}
+
+pub(super) fn run_finalizer(finalizer: fn(&Value), header: &Header) {
+    header.mark(Header::FINALIZED);
+    let pending = super::state::THREAD.pending.take();
+    finalizer(&borrow(header));
+    super::state::THREAD.pending.set(pending);
+}
+
+fn is_revived_by(finalizer: fn(&Value), header: &Header) -> bool {
+    header.count.set(1);
+    run_finalizer(finalizer, header);
+    !header.discount()
+}

@@ -1,0 +1,109 @@
+//! Builds a `str` piece by piece, a byte per code point for as long as that will do.
+
+use std::fmt;
+
+use super::{Ref, Str, Unit, Units, Value};
+
+#[derive(Default)]
+pub struct StrBuilder {
+    narrow: Vec<u8>,
+    /// Takes over, with all that came before, at the first code point above 255.
+    wide: Vec<u32>,
+}
+
+impl StrBuilder {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { narrow: Vec::with_capacity(capacity), wide: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.narrow.len() + self.wide.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn push(&mut self, code_point: impl Into<u32>) {
+        let code_point = code_point.into();
+        match u8::try_from(code_point) {
+            Ok(byte) if self.wide.is_empty() => self.narrow.push(byte),
+            _ => self.push_wide(code_point),
+        }
+    }
+
+    fn push_wide(&mut self, code_point: u32) {
+        if self.wide.is_empty() {
+            self.wide.extend(std::mem::take(&mut self.narrow).into_iter().map(u32::from));
+        }
+        self.wide.push(code_point);
+    }
+
+    #[inline]
+    pub fn push_latin1(&mut self, bytes: &[u8]) {
+        if self.wide.is_empty() {
+            self.narrow.extend_from_slice(bytes);
+        } else {
+            self.wide.extend(bytes.iter().map(|&byte| u32::from(byte)));
+        }
+    }
+
+    pub fn push_units<U: Unit>(&mut self, units: &[U]) {
+        units.iter().for_each(|&unit| self.push(unit));
+    }
+
+    pub fn push_text(&mut self, text: &str) {
+        if text.is_ascii() {
+            self.push_latin1(text.as_bytes());
+        } else {
+            text.chars().for_each(|character| self.push(character));
+        }
+    }
+
+    pub fn push_str(&mut self, string: &Str) {
+        self.push_slice(string, 0..string.len());
+    }
+
+    pub fn push_slice(&mut self, string: &Str, range: std::ops::Range<usize>) {
+        match string.units() {
+            Units::One(units) => self.push_latin1(&units[range]),
+            Units::Two(units) => self.push_units(&units[range]),
+            Units::Four(units) => self.push_units(&units[range]),
+        }
+    }
+
+    /// Lets `write!` be used with no result to check.
+    pub fn write_fmt(&mut self, arguments: fmt::Arguments) {
+        fmt::write(self, arguments).expect("a builder takes any text");
+    }
+
+    pub fn finish(self) -> Ref<Str> {
+        if self.wide.is_empty() { Str::from_units(&self.narrow) } else { Str::from_units(&self.wide) }
+    }
+}
+
+impl fmt::Write for StrBuilder {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push_text(text);
+        Ok(())
+    }
+}
+
+impl FromIterator<u32> for StrBuilder {
+    fn from_iter<I: IntoIterator<Item = u32>>(code_points: I) -> Self {
+        let mut builder = Self::new();
+        code_points.into_iter().for_each(|code_point| builder.push(code_point));
+        builder
+    }
+}
+
+impl From<StrBuilder> for Value {
+    fn from(builder: StrBuilder) -> Self {
+        builder.finish().into()
+    }
+}

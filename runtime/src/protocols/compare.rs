@@ -1,0 +1,176 @@
+//! Truth and comparison.
+
+use std::cmp::Ordering;
+
+use crate::core::state::RecursionGuard;
+use crate::prelude::*;
+
+#[inline]
+pub fn truth(value: &Value) -> PyResult<bool> {
+    match value.tag() {
+        Tag::None | Tag::Bool | Tag::Int => Ok(value.payload() != 0),
+        _ => truth_of_object(value),
+    }
+}
+
+fn truth_of_object(value: &Value) -> PyResult<bool> {
+    Ok(match value.view() {
+        View::Float(number) => number != 0.0,
+        View::Str(string) => !string.is_empty(),
+        View::List(list) => !list.is_empty(),
+        View::Tuple(tuple) => !tuple.is_empty(),
+        View::Dict(dict) => !dict.is_empty(),
+        View::Set(set) => !set.is_empty(),
+        _ => match call_special(Special::Bool, args![value])? {
+            Some(result) if result.tag() == Tag::Bool => result.payload() != 0,
+            Some(result) => return Err(type_error!("__bool__ should return bool, returned {}", result.type_name())),
+            None => !value.class().has_special(Special::Len) || length(value)? != 0,
+        },
+    })
+}
+
+/// What a comparison makes of an order.
+pub trait Comparison: Copy {
+    fn holds(self, ordering: Ordering) -> bool;
+
+    /// For floats, which may have no order.
+    fn holds_partially(self, ordering: Option<Ordering>) -> bool;
+
+    fn is_equality(self) -> bool;
+
+    /// For a type that has no order: `NotImplemented` unless this is `==` or `!=`.
+    fn on_equality(self, are_equal: impl FnOnce() -> PyResult<bool>) -> PyResult {
+        if !self.is_equality() {
+            return Ok(Value::NOT_IMPLEMENTED);
+        }
+        Ok((are_equal()? == self.holds(Ordering::Equal)).into())
+    }
+}
+
+impl Comparison for CompareOp {
+    #[inline(always)]
+    fn holds(self, ordering: Ordering) -> bool {
+        // A bit each for less, equal and greater.
+        let accepted = match self {
+            Self::Less => 0b001,
+            Self::LessEqual => 0b011,
+            Self::Equal => 0b010,
+            Self::NotEqual => 0b101,
+            Self::Greater => 0b100,
+            Self::GreaterEqual => 0b110,
+        };
+        accepted >> (ordering as i8 + 1) & 1 != 0
+    }
+
+    #[inline(always)]
+    fn holds_partially(self, ordering: Option<Ordering>) -> bool {
+        ordering.map_or(self == Self::NotEqual, |ordering| self.holds(ordering))
+    }
+
+    #[inline(always)]
+    fn is_equality(self) -> bool {
+        matches!(self, Self::Equal | Self::NotEqual)
+    }
+}
+
+#[inline(always)]
+fn compare_scalars(op: CompareOp, left: &Value, right: &Value) -> Option<bool> {
+    Some(match (left.view(), right.view()) {
+        (View::Int(left), View::Int(right)) => op.holds(left.cmp(&right)),
+        (View::Float(left), View::Float(right)) => op.holds_partially(left.partial_cmp(&right)),
+        (View::Str(left), View::Str(right)) if op.is_equality() => (left == right) == (op == CompareOp::Equal),
+        (View::Str(left), View::Str(right)) => op.holds(left.cmp(right)),
+        _ => return None,
+    })
+}
+
+pub fn compare(op: CompareOp, left: &Value, right: &Value) -> PyResult {
+    compare_scalars(op, left, right).map_or_else(|| compare_objects(op, left, right), |result| Ok(result.into()))
+}
+
+/// `bool(left op right)`.
+pub fn test(op: CompareOp, left: &Value, right: &Value) -> PyResult<bool> {
+    compare_scalars(op, left, right).map_or_else(|| truth(&compare_objects(op, left, right)?), Ok)
+}
+
+#[inline]
+pub fn less(left: &Value, right: &Value) -> PyResult<bool> {
+    match (left.view(), right.view()) {
+        (View::Int(left), View::Int(right)) => Ok(left < right),
+        _ => test(CompareOp::Less, left, right),
+    }
+}
+
+#[inline(never)]
+fn compare_objects(op: CompareOp, left: &Value, right: &Value) -> PyResult {
+    let _guard = RecursionGuard::enter(" in comparison")?;
+    if let (View::Tuple(left), View::Tuple(right)) = (left.view(), right.view()) {
+        return compare_slices(op, left, right);
+    }
+    let [forward, mirrored] = Special::of_comparison(op);
+    let mut attempts = [(forward, left, right), (mirrored, right, left)];
+    if !left.class().is(right.class()) && right.is_instance_of(left.class()) {
+        attempts.reverse();
+    }
+    for (special, first, second) in attempts {
+        if let Some(result) = call_special(special, args![first, second])?.filter(|result| !result.is_not_implemented())
+        {
+            return Ok(result);
+        }
+    }
+    if op.is_equality() {
+        return op.on_equality(|| Ok(left.is(right)));
+    }
+    Err(type_error!(
+        "'{}' not supported between instances of '{}' and '{}'",
+        op.symbol(),
+        left.type_name(),
+        right.type_name()
+    ))
+}
+
+/// As tuples compare.
+#[inline]
+pub fn compare_slices(op: CompareOp, left: &[Value], right: &[Value]) -> PyResult {
+    for (first, second) in left.iter().zip(right) {
+        if !equal(first, second)? {
+            return if op.is_equality() { Ok((op == CompareOp::NotEqual).into()) } else { compare(op, first, second) };
+        }
+    }
+    Ok(op.holds(left.len().cmp(&right.len())).into())
+}
+
+/// `left is right or left == right`, as containers ask.
+#[inline]
+pub fn equal(left: &Value, right: &Value) -> PyResult<bool> {
+    plainly_equal(left, right).map_or_else(|| test(CompareOp::Equal, left, right), Ok)
+}
+
+/// The same, if it can be told without calling anything.
+#[inline(always)]
+pub fn plainly_equal(left: &Value, right: &Value) -> Option<bool> {
+    match (left.tag(), right.tag()) {
+        _ if left.is(right) => Some(true),
+        (Tag::Int, Tag::Int) => Some(false),
+        _ => contents_plainly_equal(left, right, 0),
+    }
+}
+
+fn contents_plainly_equal(left: &Value, right: &Value, depth: u32) -> Option<bool> {
+    const DEEPEST: u32 = 8;
+    match (left.view(), right.view()) {
+        (View::Str(left), View::Str(right)) => Some(left == right),
+        (View::Tuple(left), View::Tuple(right)) if depth < DEEPEST => {
+            for (first, second) in left.iter().zip(right.iter()) {
+                if !first.is(second) && !contents_plainly_equal(first, second, depth + 1)? {
+                    return Some(false);
+                }
+            }
+            Some(left.len() == right.len())
+        }
+        (View::Float(left), View::Float(right)) => Some(left == right),
+        (View::Int(_) | View::Str(_) | View::None, View::Int(_) | View::Str(_) | View::None) => Some(false),
+        (View::Bytes(left), View::Bytes(right)) => Some(**left == **right),
+        _ => None,
+    }
+}

@@ -1,0 +1,6 @@
+//! `dict`.
+
+use crate::prelude::*;
+
+#[class("dict", builtin)]
+impl Dict {}

@@ -1,0 +1,8 @@
+//! `float`.
+
+use crate::prelude::*;
+
+pub struct Float;
+
+#[class("float", builtin, subclassable, match_self)]
+impl Float {}

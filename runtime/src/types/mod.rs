@@ -1,0 +1,17 @@
+//! What the built-in types do in Python.
+
+pub mod alias;
+pub mod bytes;
+pub mod cell;
+pub mod dict;
+pub mod float;
+pub mod int;
+pub mod iterators;
+pub mod list;
+pub mod set;
+pub mod singletons;
+pub mod slice;
+pub mod str;
+pub mod tuple;
+pub mod union;
+pub mod weakref;

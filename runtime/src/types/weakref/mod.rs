@@ -1,0 +1,5 @@
+//! Weak references.
+
+use crate::prelude::*;
+
+pub(crate) fn run_callback(_reference: &Value) {}
