@@ -36,6 +36,10 @@ impl Temporaries {
         }
     }
 
+    pub fn first(&self) -> Reg {
+        Reg(self.first)
+    }
+
     /// The register from which all are unset.
     pub fn top(&self) -> Reg {
         Reg(self.first + self.contents.len() as u32)
