@@ -1,5 +1,7 @@
 //! The AArch64 back end: encodes machine IR for the standard procedure-call convention, in ARMv8.0.
 
+#![expect(clippy::useless_conversion, reason = "dynasm converts each register that is chosen at run time")]
+
 #[macro_use]
 mod operands;
 

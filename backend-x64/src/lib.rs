@@ -1,5 +1,7 @@
 //! The x86-64 back end: encodes machine IR for the System V convention, with no instruction newer than x86-64-v2.
 
+#![expect(clippy::useless_conversion, reason = "dynasm converts each register that is chosen at run time")]
+
 #[macro_use]
 mod operands;
 
