@@ -8,8 +8,18 @@ use crate::declaration::Declaration;
 use crate::module::{Options, optional};
 use crate::{Expansion, entry};
 
-const FLAGS: [&str; 9] =
-    ["subclassable", "weakref", "unhashable", "generic", "concat", "sequence", "mapping", "match_self", "exception"];
+const FLAGS: [&str; 10] = [
+    "subclassable",
+    "weakref",
+    "unhashable",
+    "generic",
+    "concat",
+    "sequence",
+    "mapping",
+    "match_self",
+    "exception",
+    "frozen",
+];
 
 fn owner(target: &Type) -> TokenStream {
     quote!(__native::Owner::Class(<#target as __native::NativeClass>::class))
@@ -40,7 +50,9 @@ pub fn class(options: TokenStream, block: &mut ItemImpl) -> Expansion {
 
     let mut options: Options = syn::parse2(options)?;
     let mut flags: Vec<_> = FLAGS.into_iter().filter(|flag| options.take(flag).is_some()).collect();
-    let base = optional(options.value("base")?.map(|base| quote!(<#base as __native::NativeClass>::class)));
+    let class_of = |base| quote!(<#base as __native::NativeClass>::class);
+    let (base, mixin) =
+        (optional(options.value("base")?.map(class_of)), optional(options.value("mixin")?.map(class_of)));
     let includes = options.list("include")?.unwrap_or_default();
     let implied_finalizer = defines(block, "__del__").then(|| parse_quote!(::nilpy_runtime::protocols::call_finalizer));
     let finalize = optional(options.value("finalize")?.or(implied_finalizer));
@@ -64,6 +76,7 @@ pub fn class(options: TokenStream, block: &mut ItemImpl) -> Expansion {
             const SPEC: __native::ClassSpec = __native::ClassSpec {
                 name: #name,
                 base: #base,
+                mixin: #mixin,
                 flags: __core::ClassFlags::empty()#(.union(__core::ClassFlags::#flags))*,
                 tables: &[&OWN_METHODS, #(&#includes),*],
                 members: &[#(#members),*],

@@ -17,6 +17,7 @@ impl ClassBody {
             fields: base.map(|base| base.body().fields.clone()).unwrap_or_default(),
             template: Default::default(),
             subclasses: Default::default(),
+            dependents: Default::default(),
         }
     }
 }
@@ -40,13 +41,15 @@ impl Class {
     #[cold]
     fn make_native_body(&self) -> &ClassBody {
         let (spec, base) = (self.spec().expect("any other class is made with a body"), self.native_base());
-        let name = Str::interned(spec.name.rsplit('.').next().unwrap_or_default());
-        let body = ClassBody::new(name, base, base.into_iter().collect());
-        body.mro.set(std::iter::successors(Some(self), |class| class.native_base()).collect());
+        let name = Str::interned(spec.short_name());
+        let bases: Vec<_> = base.into_iter().chain(spec.mixin.map(|mixin| mixin())).collect();
+        let body = ClassBody::new(name, base, bases.iter().copied().collect());
+        let further = std::iter::successors(base.and_then(Self::native_base), |class| class.native_base());
+        body.mro.set([self].into_iter().chain(bases.iter().copied()).chain(further).collect());
         let members = spec.members.iter().map(|name| FieldName { name: Str::interned(name), is_member: true });
         body.fields.borrow_mut().extend(members);
         self.field_count.set(body.fields.borrow().len() as u32);
-        if let Some(base) = base {
+        for base in bases {
             self.set_flag(base.flags() & ClassFlags::INHERITED, true);
             base.add_subclass(self);
         }
@@ -163,6 +166,11 @@ impl Class {
         subclasses.push(Weak::new(&subclass.as_value()));
     }
 
+    pub(super) fn remove_subclass(&self, subclass: &Class) {
+        let is_other = |known: &Weak| known.upgrade().is_some_and(|known| !known.is(&subclass.as_value()));
+        self.body().subclasses.borrow_mut().retain(is_other);
+    }
+
     /// Its own attributes. Change them only with [`Class::set_attribute`].
     #[inline]
     pub fn dict(&self) -> &Dict {
@@ -189,7 +197,7 @@ impl Class {
         if lacks(name!("__hash__")) && (spec.flags.contains(ClassFlags::UNHASHABLE) || !lacks(name!("__eq__"))) {
             dict.set_str(name!("__hash__"), Value::NONE);
         }
-        super::add_implied_attributes(self, spec.flags, dict);
+        super::descriptors::add_implied_attributes(self, spec.flags, dict);
         for constant in spec.builtins().filter(|builtin| builtin.kind == BuiltinKind::Constant) {
             dict.define(constant.name, constant.call(Args::default()).expect("a class constant cannot fail"));
         }

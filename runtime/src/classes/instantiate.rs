@@ -8,15 +8,7 @@ use crate::prelude::*;
 pub fn instantiate(class: &Class, args: Args) -> PyResult {
     let new = class.special(Special::New).unwrap_or_default();
     let instance = match new.as_builtin() {
-        Some(new) if new.is_owned_by(Object::class()) => {
-            if class.has_flag(ClassFlags::STORED | ClassFlags::ABSTRACT) {
-                class.check_instantiable()?;
-            }
-            if !args.values.is_empty() && class.inherits(Special::Init, Object::class()) {
-                return Err(type_error!("{}() takes no arguments", class.full_name()));
-            }
-            Instance::new(class).into()
-        }
+        Some(new) if new.is_owned_by(Object::class()) => class.instantiate_plainly(args)?.into(),
         _ if class.is(Class::class()) && args.values.len() == 1 && args.names.is_none() => {
             return Ok(args.values[0].class().into());
         }
@@ -37,8 +29,23 @@ pub fn instantiate(class: &Class, args: Args) -> PyResult {
 }
 
 impl Class {
-    /// Whether `object.__new__` may make one.
-    pub(super) fn check_instantiable(&self) -> PyResult<()> {
+    /// What `object.__new__` does for a class that inherits it.
+    #[inline]
+    pub(super) fn instantiate_plainly(&self, args: Args) -> PyResult<Ref<Instance>> {
+        if !args.values.is_empty()
+            && self.inherits(Special::Init, Object::class())
+            && !self.has_flag(ClassFlags::STORED)
+        {
+            return Err(type_error!("{}() takes no arguments", self.full_name()));
+        }
+        if self.has_flag(ClassFlags::STORED | ClassFlags::ABSTRACT) {
+            self.check_instantiable()?;
+        }
+        Ok(Instance::new(self))
+    }
+
+    #[cold]
+    fn check_instantiable(&self) -> PyResult<()> {
         if self.has_flag(ClassFlags::STORED) {
             return Err(type_error!("cannot create '{}' instances", self.full_name()));
         }

@@ -156,7 +156,9 @@ impl Class {
     pub(crate) fn invalidate(&self) {
         self.version.set(0);
         self.specials.get().into_iter().for_each(|table| table.iter().for_each(|special| special.set(None)));
-        self.subclasses().iter().for_each(|subclass| subclass.invalidate());
+        let dependents: Vec<_> =
+            self.body().dependents.borrow().iter().filter_map(|class| class.upgrade()?.downcast_ref()).collect();
+        self.subclasses().iter().chain(&dependents).for_each(|class| class.invalidate());
     }
 
     /// Sets or deletes one of its own attributes, and gives the old value.

@@ -1,18 +1,30 @@
 //! The data model: classes, their creation, descriptors, and `object` and `type` themselves.
 
+mod creation;
 mod descriptors;
 mod hierarchy;
 mod instantiate;
+mod layout;
 mod lookup;
+mod mro;
+mod native_callables;
 mod object;
+mod pickling;
+mod property;
 mod special;
+mod super_proxy;
 mod r#type;
 
-pub use descriptors::*;
+pub use creation::build_class;
+pub use descriptors::{ClassMethod, GetSetDescriptor, MemberDescriptor, StaticMethod, binding_target};
 pub use instantiate::instantiate;
 pub use lookup::Resolution;
+pub use native_callables::BoundBuiltin;
 pub use object::Object;
+pub use pickling::{default_state, state_of};
+pub use property::Property;
 pub use special::Special;
+pub use super_proxy::{Super, load_super_method, new_super};
 
 use crate::core::VariableCell;
 use crate::execution::{Function, Generator, Method};
@@ -43,7 +55,7 @@ pub(crate) fn class_by_tag(value: &Value) -> &'static Class {
         Tag::Generator => Generator::class(),
         _ => match value.view() {
             View::Class(class) => class.metaclass(),
-            View::Builtin(builtin) => class_of_builtin(builtin),
+            View::Builtin(builtin) => native_callables::class_of_builtin(builtin),
             _ => Object::class(),
         },
     }

@@ -57,6 +57,8 @@ bitflags::bitflags! {
         const UNHASHABLE = 1 << 10;
         /// Has a `__class_getitem__` that makes a generic alias.
         const GENERIC = 1 << 11;
+        /// The members that it adds are read-only.
+        const FROZEN = 1 << 12;
     }
 }
 
@@ -73,6 +75,8 @@ pub struct ClassBody {
     /// While it has a shape: what the fields of a new instance hold, with no stamp.
     pub template: RefCell<Vec<Option<Value>>>,
     pub(crate) subclasses: RefCell<Vec<Weak>>,
+    /// Other classes in whose MRO a metaclass has put it.
+    pub(crate) dependents: RefCell<Vec<Weak>>,
 }
 
 #[derive(Clone)]
@@ -108,11 +112,10 @@ impl Class {
     }
 
     /// A class written in Python, with no body yet. One whose statement runs `once` is never freed.
-    pub(crate) fn allocate(flags: ClassFlags, once: bool) -> Ref<Self> {
-        match once {
-            true => Box::leak(Box::new(Self::blank(Tag::Class, flags))).to_ref(),
-            false => heap::place(Self::blank(Tag::LocalClass, flags)),
-        }
+    pub(crate) fn allocate(base: &Self, flags: ClassFlags, once: bool) -> Ref<Self> {
+        let class =
+            Self { payload: base.payload, ..Self::blank(if once { Tag::Class } else { Tag::LocalClass }, flags) };
+        if once { Box::leak(Box::new(class)).to_ref() } else { heap::place(class) }
     }
 
     /// The declaration of a native class.

@@ -264,6 +264,16 @@ impl Dict {
         Self::with_table(self.table().duplicate(self.len()), self.len())
     }
 
+    /// Becomes a copy of another, if it is empty and no namespace. Says whether it did.
+    pub(crate) fn take_copy_of(&self, other: &Self) -> bool {
+        let is_blank = self.is_empty() && self.slots().is_none();
+        if is_blank {
+            *self.table() = other.table().duplicate(other.len());
+            self.length.set(other.len());
+        }
+        is_blank
+    }
+
     pub fn clear(&self) {
         self.length.set(0);
         let entries = std::mem::take(self.table()).entries;

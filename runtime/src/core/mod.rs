@@ -40,7 +40,7 @@ pub use int::BigInt;
 pub use intern::StaticName;
 pub use list::List;
 pub use reference::{HeapType, Payload, PayloadTable, Ref, TypedTable};
-pub use release::release;
+pub use release::{release, size_of_value};
 pub use set::Set;
 pub use str::{Str, Unit, Units, hash_bytes, seed_hashes};
 pub use str_builder::StrBuilder;

@@ -9,7 +9,7 @@ use super::allocator::free_leaf;
 use super::header::{Header, Object};
 use super::{
     BigInt, Borrowed, ByteArray, Bytes, Class, Dict, Global, Instance, List, Payload, PayloadTable, Set, Str, Tuple,
-    Value, VariableCell, heap, weak,
+    Value, VariableCell, View, heap, weak,
 };
 use crate::execution::{Function, Generator, Method};
 
@@ -152,4 +152,26 @@ fn is_revived_by(finalizer: fn(&Value), header: &Header) -> bool {
     header.count.set(1);
     run_finalizer(finalizer, header);
     !header.discount()
+}
+
+/// Roughly how many bytes a value takes, leaving out the values that it holds.
+pub fn size_of_value(value: &Value) -> usize {
+    match value.view() {
+        View::Str(string) => size_of::<Str>() + string.raw_bytes().len(),
+        View::Bytes(bytes) => Bytes::size_for(bytes.len()),
+        View::ByteArray(bytes) => size_of::<ByteArray>() + bytes.len(),
+        View::BigInt(number) => size_of::<BigInt>() + size_of_val(number.as_sign_words().1),
+        View::Tuple(tuple) => size_of::<Tuple>() + size_of_val(&tuple[..]),
+        View::List(list) => size_of::<List>() + list.capacity() * size_of::<u64>(),
+        View::Dict(dict) => size_of::<Dict>() + dict.len() * 2 * size_of::<Value>(),
+        View::Set(set) => size_of::<Set>() + set.table_size() * 3 * size_of::<u64>(),
+        View::Class(_) => size_of::<Class>(),
+        View::Instance(instance) => {
+            size_of::<Instance>() + size_of_val(instance.fields()) + instance.base().map_or(0, size_of_value)
+        }
+        _ => value
+            .header()
+            .filter(|header| header.tag != Tag::Cell)
+            .map_or(size_of::<Value>(), |header| payload_table(header).size),
+    }
 }

@@ -275,6 +275,15 @@ impl Value {
     }
 }
 
+impl Value {
+    /// `__class__` assignment on a module.
+    pub(crate) fn set_object_class(&self, class: &'static Class) {
+        assert!(self.object_class().and_then(Class::payload_table).is_some_and(|table| class.stores(table)));
+        // SAFETY: the object's class follows its header, and the new one has the same content.
+        unsafe { self.object().add(1).cast().write(class) }
+    }
+}
+
 impl Clone for Value {
     #[inline(always)]
     fn clone(&self) -> Self {

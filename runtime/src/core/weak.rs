@@ -61,6 +61,11 @@ impl Weak {
         });
     }
 
+    /// `is_wanted` must not make or release a weak reference.
+    pub fn find_observer(target: &Value, is_wanted: impl FnMut(&Value) -> bool) -> Option<Value> {
+        TABLE.borrow().get(&target.header()?.into())?.observers.iter().filter_map(Self::upgrade).find(is_wanted)
+    }
+
     /// Oldest first.
     pub fn observers(target: &Value) -> Vec<Value> {
         let table = TABLE.borrow();

@@ -30,6 +30,10 @@ impl BaseException {
         this.set_field(ARGS, Tuple::from_slice(arguments).into());
     }
 
+    pub(super) fn reduce(this: &Instance, arguments: Ref<Tuple>, state: Ref<Dict>) -> Value {
+        if state.is_empty() { tuple![this.class(), arguments] } else { tuple![this.class(), arguments, state] }
+    }
+
     fn set_link(this: &Instance, member: usize, what: &str, value: Option<Value>) -> PyResult<()> {
         let value = value.ok_or_else(|| type_error!("__{what}__ may not be deleted"))?;
         if !value.is_none() && !is_exception(&value) {
@@ -76,10 +80,7 @@ impl BaseException {
     }
 
     pub(super) fn __reduce__(this: &Instance) -> Value {
-        match this.dict() {
-            state if state.is_empty() => tuple![this.class(), this.member(ARGS)],
-            state => tuple![this.class(), this.member(ARGS), state],
-        }
+        Self::reduce(this, Self::arguments(this), this.dict())
     }
 
     fn __setstate__(this: &Value, state: &Value) -> PyResult<()> {

@@ -67,7 +67,7 @@ pub fn new_exception(class: &Class, arguments: &[Value]) -> PyResult {
     if class.is_native() && class.field_count() == BaseException::MEMBERS {
         return Ok(BaseException::create(class, arguments).into());
     }
-    call(&class.as_value(), arguments)
+    crate::classes::instantiate(class, arguments.into())
 }
 
 /// Makes an exception instance pending, with the one being handled as its context.
@@ -173,7 +173,7 @@ pub fn no_attribute(object: &Value, name: &Str) -> Raised {
 pub fn note_failed_lookup(object: &Value, name: &Str) -> Raised {
     let exception = take_exception();
     if let Some(error) = exception.exact::<Instance>().filter(|_| exception.is_instance_of(AttributeError::class())) {
-        let (name_member, object_member) = (BaseException::MEMBERS, BaseException::MEMBERS + 1);
+        let (name_member, object_member) = (FIRST_MEMBER, FIRST_MEMBER + 1);
         if error.field(name_member).is_none() && error.field(object_member).is_none() {
             error.set_field(name_member, name.into());
             error.set_field(object_member, object.clone());

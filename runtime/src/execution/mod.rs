@@ -90,3 +90,8 @@ pub fn run_class_body(_body: &Value, _namespace: &Value) -> PyResult {
 
 /// Writes out what the standard streams hold, without running Python code.
 pub fn flush_output() {}
+
+/// `file.write(text)`.
+pub fn write_text(file: &Value, text: &Str) -> PyResult<()> {
+    call_method(file, name!("write"), args![&text.as_value()]).map(drop)
+}

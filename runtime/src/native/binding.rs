@@ -1,5 +1,7 @@
 //! What a native function's entry does besides calling it: binding keywords, and CPython's errors for a wrong call.
 
+use std::any::TypeId;
+
 use super::{Builtin, BuiltinKind, FromArg, Rest};
 use crate::core::HeapType;
 use crate::prelude::*;
@@ -12,7 +14,10 @@ impl Builtin {
     /// The content of the receiver, for `&self`.
     #[inline(always)]
     pub fn content<'a, T: HeapType>(&self, values: &'a [Value]) -> PyResult<&'a T> {
-        values.first().and_then(Value::downcast).ok_or_else(|| self.wrong_receiver(values.first()))
+        // A frozen set is stored as a set is, but must not reach a set's methods.
+        let is_admitted =
+            |receiver: &&Value| TypeId::of::<T>() != TypeId::of::<Set>() || receiver.base().tag() == Tag::Set;
+        values.first().filter(is_admitted).and_then(Value::downcast).ok_or_else(|| self.wrong_receiver(values.first()))
     }
 
     #[inline(never)]

@@ -29,14 +29,14 @@
 //!
 //! | Class option | Means |
 //! |---|---|
-//! | `base = T`, `include(..)` | Its base; more methods. |
+//! | `base = T`, `mixin = T`, `include(..)` | Its base; a second base; more methods. |
 //! | `builtin` | The core stores its values, or it has none: the struct is a storage type or a marker. |
 //! | `members("a", ".hidden")` | Its instances are [`Instance`]s with these fields, after the base's. May be empty. |
 //! | `shares = T` | Its instances hold a `T`, made by `Ref::new_in`. Methods take `this: &T`. |
 //! | `tag = T` | Its instances have a tag of their own. |
 //! | `dict = field` | That `Field<Option<Ref<Dict>>>` is its `__dict__`. With `members`, a bare `dict`. |
 //! | `finalize = f` | `f(&Value)` runs before an instance dies. Implied by a `__del__`. |
-//! | `subclassable`, `weakref`, `unhashable`, `generic`, `concat`, `sequence`, `mapping`, `match_self` | [`ClassFlags`] |
+//! | `subclassable`, `weakref`, `unhashable`, `generic`, `concat`, `sequence`, `frozen`... | [`ClassFlags`] |
 //!
 //! | On a function | Means |
 //! |---|---|

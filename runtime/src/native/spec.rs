@@ -19,6 +19,8 @@ pub struct ClassSpec {
     pub name: &'static str,
     /// None for `object`.
     pub base: Option<fn() -> &'static Class>,
+    /// A second base, which has no members and whose ancestors are those of the first.
+    pub mixin: Option<fn() -> &'static Class>,
     pub flags: ClassFlags,
     pub tables: &'static [&'static [Builtin]],
     pub members: &'static [&'static str],
@@ -28,6 +30,10 @@ pub struct ClassSpec {
 }
 
 impl ClassSpec {
+    pub fn short_name(&self) -> &'static str {
+        self.name.rsplit('.').next().unwrap_or_default()
+    }
+
     pub fn builtins(&self) -> impl Iterator<Item = &'static Builtin> + use<> {
         self.tables.iter().copied().flatten()
     }
@@ -47,7 +53,9 @@ impl ModuleDefinition {
             let is_constant = builtin.kind == BuiltinKind::Constant;
             dict.define(builtin.name, if is_constant { builtin.call(Args::default())? } else { builtin.into() });
         }
-        self.classes.iter().for_each(|class| dict.set_str(&class().name(), class()));
+        for class in self.classes.iter().map(|class| class()) {
+            dict.define(class.spec().map_or("", ClassSpec::short_name), class);
+        }
         self.init.map_or(Ok(()), |init| init(dict))
     }
 }

@@ -1,6 +1,6 @@
 //! Reading, writing and deleting attributes, and the descriptor protocol.
 
-use crate::classes::{BoundBuiltin, Object, Resolution};
+use crate::classes::{BoundBuiltin, Object, Property, Resolution};
 use crate::core::ClassFlags;
 use crate::exceptions::{AttributeError, no_attribute};
 use crate::execution::Method;
@@ -130,6 +130,7 @@ pub fn bind_descriptor(attribute: Value, instance: Option<&Value>, owner: &Class
         (_, Some(instance)) if matches!(attribute.tag(), Tag::Def | Tag::Closure) => {
             Ok(Method { function: attribute, receiver: instance.clone() }.into())
         }
+        (_, Some(instance)) if let Some(property) = attribute.exact::<Property>() => property.read(instance),
         _ if may_be_descriptor(&attribute) => match attribute.class().special(Special::Get) {
             Some(get) => call(&get, args![&attribute, instance.unwrap_or(Value::none()), &owner.as_value()]),
             None => Ok(attribute),

@@ -43,7 +43,7 @@ impl AttributeCache {
 
     #[inline]
     fn module_global(&self, object: &Value, name: &Str) -> Option<Value> {
-        object.exact::<Module>()?;
+        object.object_class().filter(|class| class.is(Module::class()))?;
         if self.module.get() != object.payload() {
             self.remember_module(object, name)?;
         }

@@ -1,5 +1,6 @@
 //! Length, subscripts and membership.
 
+use crate::core::ClassFlags;
 use crate::exceptions::{OverflowError, TypeError, key_error};
 use crate::prelude::*;
 use crate::types::alias::GenericAlias;
@@ -149,7 +150,6 @@ pub fn search(iterable: &Value, item: &Value) -> PyResult<Option<usize>> {
 
 /// Whether it can be indexed, and is not a dict or another native mapping.
 pub fn is_sequence(value: &Value) -> bool {
-    value.class().has_special(Special::GetItem)
-        && !value.base().class().has_flag(crate::core::ClassFlags::MAPPING)
-            | value.exact::<Instance>().is_some_and(|instance| instance.base().is_none())
+    let is_native_mapping = value.base().tag() != Tag::Instance && value.base().class().has_flag(ClassFlags::MAPPING);
+    value.class().has_special(Special::GetItem) && !is_native_mapping
 }

@@ -1,16 +1,248 @@
 //! `list`.
 
+mod sort;
+mod timsort;
+
+use super::iterators::{Cursor, ListIterator, ListReverseIterator};
+use super::slice::{Span, Subscript, clamp, position};
+use super::tuple::{count_equal, find_equal, search_range};
+use crate::exceptions::{TypeError, memory_error};
 use crate::prelude::*;
 
 impl List {
     pub fn to_tuple(&self) -> Ref<Tuple> {
         Tuple::from_fn(self.len(), |at| self.get(at).unwrap_or_default())
     }
+
+    /// The first position in a range whose item is equal.
+    fn find(&self, item: &Value, range: std::ops::Range<usize>) -> PyResult<Option<usize>> {
+        let scan = |numbers: &mut [u64]| {
+            numbers.get(range.start..range.end.min(numbers.len()))?.iter().position(|&number| number == item.payload())
+        };
+        let offset = match (item.tag() == Tag::Int).then(|| self.with_numbers(Tag::Int, scan)).flatten() {
+            Some(offset) => offset,
+            None => find_equal(range.clone().map_while(|at| self.get(at)), item)?,
+        };
+        Ok(offset.map(|offset| range.start + offset))
+    }
+
+    fn assignable(&self, index: i64) -> PyResult<usize> {
+        position(index, self.len()).ok_or_else(|| index_error!("list assignment index out of range"))
+    }
+
+    /// The items to assign to a slice, in a list that is not this one.
+    fn replacement(&self, iterable: &Value, complaint: &str) -> PyResult<Ref<Self>> {
+        match iterable.view() {
+            View::List(list) if !list.is(self) => Ok(list.to_ref()),
+            View::List(_) | View::Tuple(_) => to_list(iterable),
+            _ => to_list(&iter(iterable).catch::<TypeError>()?.ok_or_else(|| type_error!("{complaint}"))?),
+        }
+    }
+
+    fn assign_extended(&self, span: Span, items: &Self) -> PyResult<()> {
+        if items.len() != span.count {
+            return Err(value_error!(
+                "attempt to assign sequence of size {} to extended slice of size {}",
+                items.len(),
+                span.count
+            ));
+        }
+        let replaced = span.positions().zip(items.iter()).map(|(at, item)| self.replace(at, item));
+        drop(replaced.filter(|old| old.tag().is_counted()).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    /// Repeats its items until there are `count` times as many.
+    fn repeat(&self, count: usize) -> PyResult<()> {
+        let length = self.len().checked_mul(count).ok_or_else(memory_error)?;
+        if length == 0 {
+            self.clear();
+        }
+        self.reserve(length - self.len())?;
+        while self.len() < length {
+            self.extend_from(self, 0..self.len().min(length - self.len()))?;
+        }
+        Ok(())
+    }
 }
 
-#[class("list", builtin)]
+#[class("list", builtin, subclassable, generic, concat, sequence, match_self)]
 impl List {
+    fn __new__(_args: Args) -> Ref<Self> {
+        Self::new()
+    }
+
+    fn __init__(&self, iterable: Option<&Value>) -> PyResult<()> {
+        if !self.is_empty() {
+            self.clear();
+        }
+        iterable.map_or(Ok(()), |iterable| self.extend(iterable))
+    }
+
+    fn __repr__(&self, this: &Value) -> PyResult {
+        guarded_repr(this, "[...]", |text| text.push_reprs("[", &mut self.iter(), "]"))
+    }
+
+    fn __compare__(&self, other: &Self, op: CompareOp) -> PyResult {
+        if op.is_equality() && self.len() != other.len() {
+            return op.on_equality(|| Ok(false));
+        }
+        for (at, (first, second)) in self.iter().zip(other.iter()).enumerate() {
+            // Comparing may have shortened either list.
+            if !equal(&first, &second)? && at < self.len().min(other.len()) {
+                return if op.is_equality() { op.on_equality(|| Ok(false)) } else { compare(op, &first, &second) };
+            }
+        }
+        Ok(op.holds(self.len().cmp(&other.len())).into())
+    }
+
+    fn __len__(&self) -> usize {
+        self.len()
+    }
+
+    fn __iter__(&self, this: Value) -> Value {
+        ListIterator::over(this)
+    }
+
+    fn __reversed__(&self, this: Value) -> Value {
+        Cursor::start(ListReverseIterator::class(), this, self.len() as i64 - 1)
+    }
+
+    fn __contains__(&self, item: &Value) -> PyResult<bool> {
+        Ok(self.find(item, 0..usize::MAX)?.is_some())
+    }
+
+    fn __getitem__(&self, subscript: &Value) -> PyResult {
+        let span = match Subscript::of("list", subscript)? {
+            Subscript::Slice(bounds) => bounds.clip(self.len()),
+            Subscript::Index(index) => {
+                return position(index, self.len())
+                    .and_then(|at| self.get(at))
+                    .ok_or_else(|| index_error!("list index out of range"));
+            }
+        };
+        Ok(if span.step == 1 { self.slice(span.range()) } else { span.positions().map(|at| self.get(at)).collect() }
+            .into())
+    }
+
+    fn __setitem__(&self, subscript: &Value, value: Value) -> PyResult<()> {
+        match Subscript::of("list", subscript)? {
+            Subscript::Index(index) => self.assignable(index).map(|at| drop(self.replace(at, value))),
+            Subscript::Slice(bounds) if bounds.step == 1 => {
+                let items = self.replacement(&value, "can only assign an iterable")?;
+                self.splice(bounds.clip(self.len()).range(), &items)
+            }
+            Subscript::Slice(bounds) => {
+                let items = self.replacement(&value, "must assign iterable to extended slice")?;
+                self.assign_extended(bounds.clip(self.len()), &items)
+            }
+        }
+    }
+
+    fn __delitem__(&self, subscript: &Value) -> PyResult<()> {
+        let span = match Subscript::of("list", subscript)? {
+            Subscript::Index(index) => return self.assignable(index).map(|at| drop(self.remove_at(at))),
+            Subscript::Slice(bounds) => bounds.clip(self.len()),
+        };
+        if span.step == 1 {
+            return self.splice(span.range(), &Self::new());
+        }
+        let kept: Ref<Self> =
+            self.iter().enumerate().filter(|&(at, _)| !span.includes(at)).map(|(_, item)| item).collect();
+        self.swap_contents(&kept);
+        Ok(())
+    }
+
+    fn __add__(&self, other: &Value) -> PyResult<Ref<Self>> {
+        let Some(other) = other.downcast::<Self>() else {
+            return Err(type_error!("can only concatenate list (not \"{}\") to list", other.type_name()));
+        };
+        let list = Self::with_capacity(self.len() + other.len());
+        list.extend_from(self, 0..self.len())?;
+        list.extend_from(other, 0..other.len()).map(|()| list)
+    }
+
+    fn __iadd__(&self, this: Value, iterable: &Value) -> PyResult {
+        self.extend(iterable).map(|()| this)
+    }
+
+    #[alias("__rmul__")]
+    fn __mul__(&self, count: &Value) -> PyResult<Ref<Self>> {
+        let (count, list) = (to_repeat_count(count)?, self.copy());
+        list.repeat(count).map(|()| list)
+    }
+
+    fn __imul__(&self, this: Value, count: &Value) -> PyResult {
+        self.repeat(to_repeat_count(count)?).map(|()| this)
+    }
+
+    fn append(&self, item: Value) {
+        self.push(item);
+    }
+
     pub fn extend(&self, iterable: &Value) -> PyResult<()> {
-        iterate(iterable)?.try_for_each(|item| item.map(|item| self.push(item)))
+        if let Some(list) = iterable.downcast::<Self>().filter(|list| iterable.tag() == Tag::List || list.is(self)) {
+            return self.extend_from(list, 0..list.len());
+        }
+        let mut items = iterate(iterable)?;
+        self.reserve(length_hint(iterable)?.filter(|&hint| hint < isize::MAX as usize - self.len()).unwrap_or(0))?;
+        items.try_for_each(|item| {
+            let item = item?;
+            self.reserve(1).map(|()| self.push(item))
+        })
+    }
+
+    fn insert(&self, index: isize, item: Value) {
+        self.insert_at(clamp(index as i64, self.len()), item);
+    }
+
+    fn py_pop(&self, index: Option<isize>) -> PyResult {
+        match index {
+            Some(index) if !self.is_empty() => position(index as i64, self.len())
+                .map(|at| self.remove_at(at))
+                .ok_or_else(|| index_error!("pop index out of range")),
+            _ => self.pop().ok_or_else(|| index_error!("pop from empty list")),
+        }
+    }
+
+    fn remove(&self, item: &Value) -> PyResult<()> {
+        let at = self.find(item, 0..usize::MAX)?.ok_or_else(|| value_error!("list.remove(x): x not in list"))?;
+        if at < self.len() {
+            self.remove_at(at);
+        }
+        Ok(())
+    }
+
+    fn index(&self, item: &Value, start: Option<&Value>, stop: Option<&Value>) -> PyResult<usize> {
+        match self.find(item, search_range(start, stop, || self.len())?)? {
+            Some(at) => Ok(at),
+            None => Err(value_error!("{} is not in list", repr(item)?)),
+        }
+    }
+
+    fn count(&self, item: &Value) -> PyResult<usize> {
+        count_equal(self.iter(), item)
+    }
+
+    pub fn copy(&self) -> Ref<Self> {
+        self.slice(0..self.len())
+    }
+
+    fn py_clear(&self) {
+        self.clear();
+    }
+
+    fn py_reverse(&self) {
+        self.reverse();
+    }
+
+    pub fn sort(
+        &self,
+        #[keyword]
+        #[none]
+        key: Option<&Value>,
+        #[default(0)] reverse: i32,
+    ) -> PyResult<()> {
+        sort::sort(self, key, reverse != 0)
     }
 }

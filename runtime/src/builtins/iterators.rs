@@ -1,0 +1,201 @@
+//! `enumerate`, `zip`, `map`, `filter`, and what `anext` gives when it has a default.
+
+use crate::exceptions::{StopAsyncIteration, StopIteration};
+use crate::prelude::*;
+
+#[derive(Trace)]
+pub struct Enumerate {
+    iterator: Value,
+    count: Field,
+}
+
+#[class("enumerate", subclassable, generic)]
+impl Enumerate {
+    fn __new__(#[named] iterable: &Value, start: Option<&Value>) -> PyResult<Self> {
+        let count = start.map_or(Ok(0.into()), index)?.into();
+        Ok(Self { iterator: iter(iterable)?, count })
+    }
+
+    fn __next__(&self) -> PyResult<Option<(Value, Value)>> {
+        let Some(item) = advance(&self.iterator)? else { return Ok(None) };
+        Ok(Some((self.count.replace(binary(BinaryOp::Add, &self.count.get(), &1.into())?), item)))
+    }
+
+    fn __reduce__(&self, this: &Value) -> Value {
+        tuple![this.class(), (&self.iterator, self.count.get())]
+    }
+}
+
+pub fn iterators_of(iterables: &[Value]) -> PyResult<Ref<Tuple>> {
+    iterables.iter().map(iter).collect()
+}
+
+/// An item from each iterator, or the index of the first that has none.
+#[inline]
+fn next_of_each(iterators: &[Value]) -> PyResult<Result<Ref<Tuple>, usize>> {
+    let mut outcome = Ok(None);
+    let items = Tuple::from_fn(iterators.len(), |at| {
+        if outcome != Ok(None) {
+            return Value::NONE;
+        }
+        let item = next(&iterators[at]);
+        outcome = item.as_ref().map(|item| item.is_none().then_some(at)).map_err(|_| Raised);
+        item.ok().flatten().into()
+    });
+    Ok(outcome?.map_or(Ok(items), Err))
+}
+
+#[derive(Trace)]
+pub struct Zip {
+    iterators: Ref<Tuple>,
+    is_strict: Cell<bool>,
+}
+
+impl Zip {
+    /// After the iterator at `ended` has run out.
+    fn check_lengths(&self, ended: usize) -> PyResult<()> {
+        let mismatch = |at: usize, relation| {
+            let earlier = if at == 1 { " 1".into() } else { format!("s 1-{at}") };
+            Err(value_error!("zip() argument {} is {relation} than argument{earlier}", at + 1))
+        };
+        if ended != 0 {
+            return mismatch(ended, "shorter");
+        }
+        for (at, iterator) in self.iterators.iter().enumerate().skip(1) {
+            if next(iterator)?.is_some() {
+                return mismatch(at, "longer");
+            }
+        }
+        Ok(())
+    }
+}
+
+#[class("zip", subclassable)]
+impl Zip {
+    fn __new__(
+        iterables: &[Value],
+        #[keyword]
+        #[default(false)]
+        strict: bool,
+    ) -> PyResult<Self> {
+        Ok(Self { iterators: iterators_of(iterables)?, is_strict: strict.into() })
+    }
+
+    fn __next__(&self) -> PyResult<Option<Ref<Tuple>>> {
+        match next_of_each(&self.iterators)? {
+            Err(ended) if self.is_strict.get() => self.check_lengths(ended).map(|()| None),
+            items => Ok(items.ok().filter(|items| !items.is_empty())),
+        }
+    }
+
+    fn __reduce__(&self, this: &Value) -> Value {
+        if self.is_strict.get() {
+            tuple![this.class(), &self.iterators, true]
+        } else {
+            tuple![this.class(), &self.iterators]
+        }
+    }
+
+    fn __setstate__(&self, is_strict: bool) {
+        self.is_strict.set(is_strict);
+    }
+}
+
+#[derive(Trace)]
+pub struct Map {
+    function: Value,
+    iterators: Ref<Tuple>,
+}
+
+#[class("map", subclassable)]
+impl Map {
+    fn __new__(arguments: &[Value]) -> PyResult<Self> {
+        let [function, _, ..] = arguments else { return Err(type_error!("map() must have at least two arguments.")) };
+        Ok(Self { function: function.clone(), iterators: iterators_of(&arguments[1..])? })
+    }
+
+    fn __next__(&self) -> PyResult<Option<Value>> {
+        match &self.iterators[..] {
+            [only] => advance(only)?.map(|item| call1(&self.function, &item)).transpose(),
+            several => next_of_each(several)?.ok().map(|items| call(&self.function, &items)).transpose(),
+        }
+    }
+
+    fn __reduce__(&self, this: &Value) -> Value {
+        tuple![this.class(), std::iter::once(&self.function).chain(self.iterators.iter()).collect::<Ref<Tuple>>()]
+    }
+}
+
+/// The next item for which a predicate, or with `None` the item's own truth, gives `wanted`.
+pub fn next_where(iterator: &Value, predicate: &Value, wanted: bool) -> PyResult<Option<Value>> {
+    while let Some(item) = advance(iterator)? {
+        if wanted == if predicate.is_none() { truth(&item)? } else { truth(&call1(predicate, &item)?)? } {
+            return Ok(Some(item));
+        }
+    }
+    Ok(None)
+}
+
+#[derive(Trace)]
+pub struct Filter {
+    predicate: Value,
+    iterator: Value,
+}
+
+#[class("filter", subclassable)]
+impl Filter {
+    fn __new__(predicate: Value, iterable: &Value) -> PyResult<Self> {
+        Ok(Self { predicate, iterator: iter(iterable)? })
+    }
+
+    fn __next__(&self) -> PyResult<Option<Value>> {
+        next_where(&self.iterator, &self.predicate, true)
+    }
+
+    fn __reduce__(&self, this: &Value) -> Value {
+        tuple![this.class(), (&self.predicate, &self.iterator)]
+    }
+}
+
+#[derive(Trace)]
+pub(super) struct NextOrDefault {
+    pub awaitable: Value,
+    pub default: Value,
+}
+
+impl NextOrDefault {
+    fn forward(&self, method: &Str, arguments: &[Value]) -> PyResult {
+        let iterator = match call_special(Special::Await, args![&self.awaitable])? {
+            Some(iterator) => iterator,
+            None if self.awaitable.tag() == Tag::Generator => self.awaitable.clone(),
+            None => {
+                return Err(type_error!("object {} can't be used in 'await' expression", self.awaitable.type_name()));
+            }
+        };
+        let result = call_method(&iterator, method, arguments).catch::<StopAsyncIteration>()?;
+        result.ok_or_else(|| StopIteration::raise(args![&self.default]))
+    }
+}
+
+#[class("anext_awaitable")]
+impl NextOrDefault {
+    fn __await__(this: Value) -> Value {
+        this
+    }
+
+    fn __next__(&self) -> PyResult<Option<Value>> {
+        self.forward(name!("__next__"), &[]).map(Some)
+    }
+
+    fn send(&self, value: &Value) -> PyResult {
+        self.forward(name!("send"), args![value])
+    }
+
+    fn throw(&self, arguments: &[Value]) -> PyResult {
+        self.forward(name!("throw"), arguments)
+    }
+
+    fn close(&self) -> PyResult {
+        self.forward(name!("close"), &[])
+    }
+}

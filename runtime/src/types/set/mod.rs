@@ -1,0 +1,270 @@
+//! `set` and `frozenset`.
+
+mod algebra;
+
+use crate::builtins::builtin;
+use crate::classes::state_of;
+use crate::exceptions::{TypeError, key_error};
+use crate::prelude::*;
+
+/// The hash to look a key up by. A set stands for the frozen set of its keys.
+#[inline]
+fn lookup_hash(key: &Value) -> PyResult<i64> {
+    hash(key).or_else(|raised| {
+        let set = key.downcast::<Set>().ok_or(raised)?;
+        Err::<(), _>(raised).catch::<TypeError>().map(|_| set.content_hash())
+    })
+}
+
+fn set_repr(set: &Set, this: &Value) -> PyResult {
+    let name = this.type_name();
+    guarded_repr(this, &format!("{name}(...)"), |text| match this.tag() {
+        _ if set.is_empty() => text.push_reprs(&name, &mut std::iter::empty(), "()"),
+        Tag::Set => text.push_reprs("{", &mut collect(this)?.into_iter(), "}"),
+        _ => text.push_reprs(&format!("{name}({{"), &mut collect(this)?.into_iter(), "})"),
+    })
+}
+
+fn compare_sets(left: &Set, right: &Set, op: CompareOp) -> PyResult {
+    let sizes = left.len().cmp(&right.len());
+    match op {
+        CompareOp::Equal | CompareOp::NotEqual => {
+            op.on_equality(|| Ok(sizes.is_eq() && right.is_superset(&left.as_value())?))
+        }
+        CompareOp::Less | CompareOp::LessEqual => Ok((op.holds(sizes) && right.is_superset(&left.as_value())?).into()),
+        CompareOp::Greater | CompareOp::GreaterEqual => {
+            Ok((op.holds(sizes) && left.is_superset(&right.as_value())?).into())
+        }
+    }
+}
+
+fn union(set: &Set, others: &[Value]) -> PyResult<Ref<Set>> {
+    let union = set.duplicate()?;
+    others
+        .iter()
+        .filter(|other| !other.base().is(&set.as_value()))
+        .try_for_each(|other| union.update(other))
+        .map(|()| union)
+}
+
+fn intersection(set: &Set, others: &[Value]) -> PyResult<Ref<Set>> {
+    if others.is_empty() {
+        set.duplicate()
+    } else {
+        others.iter().try_fold(set.to_ref(), |common, other| common.intersection(other))
+    }
+}
+
+/// Declares one of the two classes, with the methods that they share.
+macro_rules! set_class {
+    ($class:ident ($($options:tt)+) $($methods:tt)+) => {
+        #[class($($options)+, builtin, subclassable, weakref, generic, match_self)]
+        impl $class {
+            fn __repr__(set: &Set, this: &Value) -> PyResult {
+                set_repr(set, this)
+            }
+
+            fn __len__(this: &Set) -> usize {
+                this.len()
+            }
+
+            fn __iter__(this: &Set) -> SetIterator {
+                SetIterator { set: Some(this.to_ref()).into(), position: 0.into(), length: this.len().into(), remaining: this.len().into() }
+            }
+
+            fn __contains__(this: &Set, key: &Value) -> PyResult<bool> {
+                this.contains_hashed(key, lookup_hash(key)?)
+            }
+
+            fn __compare__(this: &Set, other: &Set, op: CompareOp) -> PyResult {
+                compare_sets(this, other, op)
+            }
+
+            fn __reduce__(this: &Value) -> PyResult {
+                Ok(tuple![this.class(), tuple![to_list(this)?], state_of(this)?])
+            }
+
+            #[reflected]
+            fn __or__(left: &Set, right: &Set) -> PyResult<Ref<Set>> {
+                union(left, args![&right.as_value()])
+            }
+
+            #[reflected]
+            fn __and__(left: &Set, right: &Set) -> PyResult<Ref<Set>> {
+                left.intersection(&right.as_value())
+            }
+
+            #[reflected]
+            fn __sub__(left: &Set, right: &Set) -> PyResult<Ref<Set>> {
+                left.difference(&right.as_value())
+            }
+
+            #[reflected]
+            fn __xor__(left: &Set, right: &Set) -> PyResult<Ref<Set>> {
+                left.symmetric_difference(&right.as_value())
+            }
+
+            fn union(this: &Set, others: &[Value]) -> PyResult<Ref<Set>> {
+                union(this, others)
+            }
+
+            fn py_intersection(this: &Set, others: &[Value]) -> PyResult<Ref<Set>> {
+                intersection(this, others)
+            }
+
+            fn py_difference(this: &Set, others: &[Value]) -> PyResult<Ref<Set>> {
+                let rest = others.first().map_or_else(|| this.duplicate(), |other| this.difference(other))?;
+                others.iter().skip(1).try_for_each(|other| rest.subtract(other)).map(|()| rest)
+            }
+
+            fn py_symmetric_difference(this: &Set, other: &Value) -> PyResult<Ref<Set>> {
+                this.symmetric_difference(other)
+            }
+
+            fn issubset(this: &Set, other: &Value) -> PyResult<bool> {
+                other.downcast_ref().map_or_else(|| Set::from_iterable(other, false), Ok)?.is_superset(&this.as_value())
+            }
+
+            fn issuperset(this: &Set, other: &Value) -> PyResult<bool> {
+                this.is_superset(other)
+            }
+
+            fn isdisjoint(this: &Set, other: &Value) -> PyResult<bool> {
+                this.is_disjoint(other)
+            }
+
+            fn copy(set: &Set, this: &Value) -> PyResult<Ref<Set>> {
+                if this.tag() == Tag::FrozenSet { Ok(set.to_ref()) } else { set.duplicate() }
+            }
+
+            $($methods)+
+        }
+    };
+}
+
+pub struct FrozenSet;
+
+set_class! {
+    FrozenSet ("frozenset")
+
+    fn __new__(iterable: Option<&Value>) -> PyResult {
+        match iterable {
+            Some(frozen) if frozen.tag() == Tag::FrozenSet => Ok(frozen.clone()),
+            Some(iterable) => Ok(Set::from_iterable(iterable, true)?.into()),
+            None => Ok(Set::with_frozenness(true).into()),
+        }
+    }
+
+    fn __hash__(this: &Set) -> i64 {
+        if this.memo.get() == 0 {
+            this.memo.set(this.content_hash());
+        }
+        this.memo.get()
+    }
+}
+
+set_class! {
+    Set ("set", include(MUTATORS))
+
+    fn __new__(_args: Args) -> Ref<Self> {
+        Self::new()
+    }
+}
+
+#[methods(MUTATORS)]
+impl Set {
+    fn __init__(&self, iterable: Option<&Value>) -> PyResult<()> {
+        self.clear();
+        iterable.map_or(Ok(()), |iterable| self.update(iterable))
+    }
+
+    fn add(&self, key: &Value) -> PyResult<()> {
+        self.insert(key)
+    }
+
+    fn discard(&self, key: &Value) -> PyResult<()> {
+        self.remove_hashed(key, lookup_hash(key)?).map(drop)
+    }
+
+    fn remove(&self, key: &Value) -> PyResult<()> {
+        if self.remove_hashed(key, lookup_hash(key)?)? { Ok(()) } else { Err(key_error(key)) }
+    }
+
+    fn pop(&self) -> PyResult {
+        let entry = self.next_entry(self.memo.get() as usize % self.table_size()).or_else(|| self.next_entry(0));
+        let (at, key, _) = entry.ok_or_else(|| error!(KeyError, "pop from an empty set"))?;
+        self.remove_at(at);
+        self.memo.set(at as i64 + 1);
+        Ok(key)
+    }
+
+    fn py_clear(&self) {
+        self.clear();
+    }
+
+    fn py_update(&self, others: &[Value]) -> PyResult<()> {
+        others.iter().try_for_each(|other| self.update(other))
+    }
+
+    fn intersection_update(&self, others: &[Value]) -> PyResult<()> {
+        intersection(self, others).map(|common| self.swap_contents(&common))
+    }
+
+    fn difference_update(&self, others: &[Value]) -> PyResult<()> {
+        others.iter().try_for_each(|other| self.subtract(other))
+    }
+
+    fn symmetric_difference_update(&self, other: &Value) -> PyResult<()> {
+        self.toggle(other)
+    }
+
+    fn __ior__(&self, this: Value, other: &Self) -> PyResult {
+        self.merge(other).map(|()| this)
+    }
+
+    fn __iand__(&self, this: Value, other: &Self) -> PyResult {
+        self.intersection_update(args![&other.as_value()]).map(|()| this)
+    }
+
+    fn __isub__(&self, this: Value, other: &Self) -> PyResult {
+        self.subtract(&other.as_value()).map(|()| this)
+    }
+
+    fn __ixor__(&self, this: Value, other: &Self) -> PyResult {
+        self.toggle(&other.as_value()).map(|()| this)
+    }
+}
+
+#[derive(Trace)]
+pub struct SetIterator {
+    set: Field<Option<Ref<Set>>>,
+    position: Cell<usize>,
+    /// The set's length at the start; one that no set has, once it has been seen to change.
+    length: Cell<usize>,
+    remaining: Cell<usize>,
+}
+
+#[class("set_iterator")]
+impl SetIterator {
+    fn __next__(&self) -> PyResult<Option<Value>> {
+        let Some(set) = self.set.get() else { return Ok(None) };
+        if set.len() != self.length.get() {
+            self.length.set(usize::MAX);
+            return Err(runtime_error!("Set changed size during iteration"));
+        }
+        let Some((at, key, _)) = set.next_entry(self.position.get()) else { return Ok(self.set.take().and(None)) };
+        self.position.set(at + 1);
+        self.remaining.update(|remaining| remaining.saturating_sub(1));
+        Ok(Some(key))
+    }
+
+    fn __length_hint__(&self) -> usize {
+        self.set.get().filter(|set| set.len() == self.length.get()).map_or(0, |_| self.remaining.get())
+    }
+
+    fn __reduce__(&self) -> PyResult {
+        let (position, length, remaining) = (self.position.clone(), self.length.clone(), self.remaining.clone());
+        let copy = Self { set: self.set.get().into(), position, length, remaining };
+        Ok(tuple![builtin("iter")?, tuple![to_list(&copy.into())?]])
+    }
+}
