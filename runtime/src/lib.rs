@@ -10,14 +10,17 @@ extern crate self as nilpy_runtime;
 
 pub mod builtins;
 pub mod classes;
+pub mod codecs;
 pub mod core;
 pub mod exceptions;
 pub mod execution;
+pub mod format;
 pub mod native;
 pub mod process;
 pub mod protocols;
 pub mod typed;
 pub mod types;
+pub mod unicode;
 
 /// What nearly every file of built-ins needs.
 pub mod prelude {

@@ -3,6 +3,7 @@
 mod aggregates;
 mod functions;
 pub mod iterators;
+pub mod numbers;
 
 use std::cell::OnceCell;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Ref, Str, Unit, Units, Value};
+use super::{PyResult, Ref, Str, Unit, Units, Value};
 
 #[derive(Default)]
 pub struct StrBuilder {
@@ -75,6 +75,24 @@ impl StrBuilder {
             Units::Two(units) => self.push_units(&units[range]),
             Units::Four(units) => self.push_units(&units[range]),
         }
+    }
+
+    /// Makes room for that many more code points, which may be too many.
+    #[inline]
+    pub fn reserve(&mut self, count: usize) -> PyResult<()> {
+        let reserved = if self.wide.is_empty() { self.narrow.try_reserve(count) } else { self.wide.try_reserve(count) };
+        reserved.map_err(|_| crate::exceptions::memory_error())
+    }
+
+    #[inline]
+    pub fn push_repeated(&mut self, code_point: u32, count: usize) -> PyResult<()> {
+        self.reserve(count)?;
+        (0..count).for_each(|_| self.push(code_point));
+        Ok(())
+    }
+
+    pub fn as_latin1(&self) -> Option<&[u8]> {
+        self.wide.is_empty().then_some(&self.narrow)
     }
 
     /// Lets `write!` be used with no result to check.

@@ -4,6 +4,7 @@ use crate::core::ClassFlags;
 use crate::exceptions::{DeprecationWarning, OverflowError};
 use crate::execution::warn;
 use crate::prelude::*;
+use crate::types::{float, int};
 
 #[inline(always)]
 fn plain_arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
@@ -40,8 +41,18 @@ pub fn in_place(op: BinaryOp, left: &Value, right: &Value) -> PyResult {
 
 #[inline(never)]
 fn dispatch(op: BinaryOp, is_in_place: bool, left: &Value, right: &Value) -> PyResult {
-    if let (BinaryOp::Add, View::Str(left), View::Str(right)) = (op, left.view(), right.view()) {
-        return Ok(Str::concat([left, right].into_iter())?.into());
+    let result = match (left.view(), right.view()) {
+        (View::Str(left), View::Str(right)) if op == BinaryOp::Add => Str::concat([left, right].into_iter())?.into(),
+        (View::Float(left), View::Float(right)) => float::arithmetic(op, left, right)?,
+        (View::Float(left), View::Int(right)) => float::arithmetic(op, left, right as f64)?,
+        (View::Int(left), View::Float(right)) => float::arithmetic(op, left as f64, right)?,
+        (View::Int(_) | View::HighInt(_) | View::BigInt(_), View::Int(_) | View::HighInt(_) | View::BigInt(_)) => {
+            int::arithmetic(op, left, right)?
+        }
+        _ => Value::NOT_IMPLEMENTED,
+    };
+    if !result.is_not_implemented() {
+        return Ok(result);
     }
     let [forward, reflected, updating] = Special::of_binary(op);
     if is_in_place && let Some(result) = attempt(arithmetic_method(left, updating), left, right)? {

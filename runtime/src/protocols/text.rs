@@ -41,9 +41,7 @@ pub fn ascii(value: &Value) -> PyResult<Ref<Str>> {
     for code_point in repr(value)?.code_points() {
         match code_point {
             ..0x80 => text.push(code_point),
-            0x80..0x100 => write!(text, "\\x{code_point:02x}"),
-            0x100..0x1_0000 => write!(text, "\\u{code_point:04x}"),
-            _ => write!(text, "\\U{code_point:08x}"),
+            _ => text.push_numeric_escape(code_point),
         }
     }
     Ok(text.finish())
