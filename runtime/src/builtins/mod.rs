@@ -3,7 +3,7 @@
 mod aggregates;
 mod functions;
 pub mod iterators;
-pub mod numbers;
+mod numbers;
 
 use std::cell::OnceCell;
 
@@ -20,10 +20,10 @@ pub struct Builtins;
     "builtins",
     include(
         aggregates::FUNCTIONS,
-        functions::FUNCTIONS,
+        functions::FUNCTIONS, numbers::NUMBERS,
     ),
     classes(
-        Bool, ByteArray, Bytes, Float, Int, Str,
+        Bool, ByteArray, Bytes, Float, Int, Str, types::complex::Complex, types::memoryview::MemoryView,
         Class, ClassMethod, Dict, List, Object, Property, Set, StaticMethod, Super, Tuple,
         iterators::Enumerate, iterators::Filter, iterators::Map, iterators::Zip,
         types::iterators::Reversed, types::range::Range, types::set::FrozenSet, types::slice::Slice,
