@@ -96,16 +96,21 @@ impl<V: Vocabulary> Graph<V> {
 
     /// The reachable blocks, each before its successors except along back edges. A first successor comes first.
     pub fn reverse_postorder(&self) -> Vec<BlockId> {
+        self.reverse_postorder_by(|id| self.successors(id))
+    }
+
+    /// The same, with the successors of each block in the order that `successors` gives.
+    pub fn reverse_postorder_by(&self, successors: impl Fn(BlockId) -> Vec<BlockId>) -> Vec<BlockId> {
         let mut seen = vec![false; self.len()];
         let mut order = Vec::with_capacity(self.len());
-        let mut stack = vec![(BlockId::ENTRY, self.successors(BlockId::ENTRY))];
+        let mut stack = vec![(BlockId::ENTRY, successors(BlockId::ENTRY))];
         seen[0] = true;
         while let Some((id, pending)) = stack.last_mut() {
             match pending.pop() {
                 Some(next) if seen[next.index()] => {}
                 Some(next) => {
                     seen[next.index()] = true;
-                    stack.push((next, self.successors(next)));
+                    stack.push((next, successors(next)));
                 }
                 None => {
                     order.push(*id);
@@ -151,15 +156,18 @@ impl fmt::Display for BlockId {
     }
 }
 
+impl<V: Vocabulary<Head: fmt::Display, Inst: fmt::Display, End: fmt::Display>> Graph<V> {
+    pub fn write_block(&self, f: &mut fmt::Formatter<'_>, id: BlockId) -> fmt::Result {
+        writeln!(f, "  {id}{}:", self[id].head)?;
+        for inst in &self[id].insts {
+            writeln!(f, "    {inst}")?;
+        }
+        writeln!(f, "    {}", self[id].end)
+    }
+}
+
 impl<V: Vocabulary<Head: fmt::Display, Inst: fmt::Display, End: fmt::Display>> fmt::Display for Graph<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (id, block) in self.iter() {
-            writeln!(f, "  {id}{}:", block.head)?;
-            for inst in &block.insts {
-                writeln!(f, "    {inst}")?;
-            }
-            writeln!(f, "    {}", block.end)?;
-        }
-        Ok(())
+        self.ids().try_for_each(|id| self.write_block(f, id))
     }
 }

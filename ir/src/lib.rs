@@ -4,3 +4,4 @@ pub mod graph;
 
 pub mod core;
 pub mod machine;
+pub mod typed;

@@ -130,3 +130,9 @@ pub mod method {
     pub const FUNCTION: i32 = 8;
     pub const RECEIVER: i32 = 24;
 }
+
+pub mod frame {
+    /// `u32`
+    pub const POINT: i32 = 0;
+    pub const REGISTERS: i32 = 64;
+}

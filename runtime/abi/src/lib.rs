@@ -3,6 +3,8 @@
 pub mod exports;
 pub mod layout;
 pub mod linked;
+pub mod plan;
+pub mod primitive;
 mod tag;
 
 pub use tag::Tag;

@@ -1,7 +1,7 @@
 //! The first word of a variant.
 
 /// Says what a variant's payload is. A tag for a built-in type means exactly that type, never a subclass.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 #[repr(u8)]
 pub enum Tag {
     /// No value: an empty register, field or cell. As a result, an exception is pending.

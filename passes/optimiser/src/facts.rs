@@ -1,0 +1,94 @@
+//! The few whole-program facts that no guard checks, and so must be right. They come from conservative scans of the
+//! user's source, never from inference.
+
+use nilpy_ir::core::{CodeKind, Constant, Op};
+
+use crate::program::{Function, Program, Site, instructions};
+
+/// Modules that give out no object whose finaliser does anything, and no way to reach one.
+#[rustfmt::skip]
+const INERT_MODULES: [&str; 30] = [
+    "__future__", "abc", "array", "bisect", "cmath", "collections", "collections.abc", "copy", "dataclasses", "decimal",
+    "enum", "fractions", "functools", "hashlib", "heapq", "itertools", "json", "math", "numbers", "operator", "pprint",
+    "random", "re", "statistics", "string", "struct", "sys", "textwrap", "time", "typing",
+];
+
+/// Names that lead to finalisers, or to code that the scans cannot read.
+#[rustfmt::skip]
+const ROUTES_TO_FINALISERS: [&str; 12] = [
+    "__del__", "open", "eval", "exec", "compile", "__import__", "__builtins__", "__subclasses__", "__loader__",
+    "modules", "getrefcount", "detach",
+];
+
+/// Names that look at the frame of their caller.
+const FRAME_READERS: [&str; 7] = ["locals", "vars", "dir", "eval", "exec", "_getframe", "currentframe"];
+
+/// Attributes that show the variables of frames other than the caller's.
+const FRAME_INSPECTORS: [&str; 4] = ["f_locals", "getargvalues", "getgeneratorlocals", "getcoroutinelocals"];
+
+pub struct Facts {
+    /// Freeing an object may do something that the program can see, so when it happens matters.
+    pub has_finalisers: bool,
+    /// The program may read the variables of any frame, which only generic bodies keep in full.
+    pub inspects_frames: bool,
+    /// Where the program runs text that may write any class.
+    pub runs_text: Option<Site>,
+}
+
+pub fn run(program: &Program) -> Facts {
+    let mut facts = Facts { has_finalisers: false, inspects_frames: false, runs_text: None };
+    for id in program.function_ids() {
+        let function = &program[id];
+        facts.has_finalisers |= cleans_up_when_dropped(function);
+        facts.has_finalisers |= function.code.constants.values().any(|text| *text == Constant::Str("__del__".into()));
+        for (point, inst) in instructions(function.code) {
+            match &inst.op {
+                Op::Import { module, level, .. } => {
+                    let name = program.absolute_name(function.module, module, *level);
+                    facts.has_finalisers |= !INERT_MODULES.contains(&name.as_str()) && program.module_named(&name).is_none();
+                }
+                Op::LoadGlobal(name) | Op::LoadName(name) if name == "exec" || name == "eval" => {
+                    facts.has_finalisers = true;
+                    facts.runs_text.get_or_insert(Site { function: id, point });
+                }
+                // `re.compile` is not the built-in.
+                Op::GetAttr { name, .. } | Op::LoadMethod { name, .. } if ["compile", "eval"].contains(&name.as_str()) => {}
+                op => {
+                    let name = name_in(op).unwrap_or_default();
+                    let is_defined_here = matches!(op, Op::StoreName(..)) && name != "__del__";
+                    facts.has_finalisers |= ROUTES_TO_FINALISERS.contains(&name) && !is_defined_here;
+                    facts.inspects_frames |= FRAME_INSPECTORS.contains(&name);
+                }
+            }
+        }
+    }
+    facts
+}
+
+/// Whether the function may call something that needs its frame, whole and real.
+pub fn reads_own_frame(function: &Function) -> bool {
+    instructions(function.code).any(|(_, inst)| match &inst.op {
+        Op::LoadGlobal(name) => FRAME_READERS.contains(&name.as_str()),
+        op => name_in(op).is_some_and(|name| name == "_getframe" || name == "currentframe"),
+    })
+}
+
+fn name_in(op: &Op) -> Option<&str> {
+    match op {
+        Op::LoadGlobal(name)
+        | Op::LoadName(name)
+        | Op::StoreName(name, _)
+        | Op::GetAttr { name, .. }
+        | Op::SetAttr { name, .. }
+        | Op::LoadMethod { name, .. }
+        | Op::ImportFrom { name, .. } => Some(name),
+        _ => None,
+    }
+}
+
+/// A generator that is dropped while suspended in a `try` or `with` runs its handlers.
+fn cleans_up_when_dropped(function: &Function) -> bool {
+    let mut guarded = function.code.graph.iter().filter(|(_, block)| block.head.handler.is_some());
+    matches!(function.code.kind, CodeKind::Coroutine | CodeKind::AsyncGenerator)
+        || guarded.any(|(_, block)| block.insts.iter().any(|inst| matches!(inst.op, Op::Yield(_) | Op::Delegate(_))))
+}

@@ -1,0 +1,125 @@
+//! Turns the user's modules into typed bodies: the fast path beside each hot function's generic body.
+//!
+//! Analysis picks a lowering and never a meaning. Apart from the few [`facts`], all that it finds is checked at run
+//! time, so a wrong guess costs speed and nothing else.
+
+pub mod explain;
+mod facts;
+mod flow;
+mod heat;
+mod inference;
+mod lower;
+mod lowerings;
+mod operators;
+mod program;
+mod representation;
+pub mod scalar;
+mod shapes;
+mod simplify;
+mod specialise;
+
+use indexmap::IndexMap;
+use nilpy_abi::plan::{CodeRef, Plan};
+use nilpy_ir::core::{CodeKind, Point, Reg};
+use nilpy_ir::{machine, typed};
+use rustc_hash::FxBuildHasher;
+
+use self::facts::Facts;
+use self::heat::Heat;
+use self::inference::Guesses;
+pub use self::lower::{Addresses, lower};
+pub use self::lowerings::Costs;
+use self::lowerings::attributes::{self, Attributes};
+use self::lowerings::classrefs::{self, Classrefs};
+use self::lowerings::signatures::{self, Signatures};
+pub use self::program::UserModule;
+use self::program::{FunctionId, Program};
+use self::shapes::Shapes;
+use self::specialise::{Data, Unit, code_ref};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub costs: Costs,
+    /// Give a typed body to every function, not only to those that look hot.
+    pub type_everything: bool,
+    pub faults: Faults,
+}
+
+/// Deliberate miscompilations, with which the property tests show that they would catch one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Faults {
+    pub copy_without_proof: bool,
+    pub drop_defaults: bool,
+}
+
+pub struct Optimised {
+    /// Machine function `i` of the executable is made from `functions[i]`.
+    pub functions: Vec<typed::Function>,
+    /// The typed bodies that a generic body can enter with its frame.
+    pub frame_entries: Vec<(CodeRef, machine::FunctionId)>,
+    /// Where generic bodies must be able to go on after an exit.
+    pub resume_points: Vec<(CodeRef, Point)>,
+    pub plan: Plan,
+    /// The zeroed, writable memory that the plan's offsets are in.
+    pub data_bytes: u32,
+}
+
+/// All that is decided about the whole program before any function is specialised.
+struct Analyses {
+    options: Options,
+    facts: Facts,
+    heat: Heat,
+    attributes: Attributes,
+    signatures: Signatures,
+    classrefs: Classrefs,
+    shapes: Shapes,
+    bodies: IndexMap<FunctionId, machine::FunctionId, FxBuildHasher>,
+}
+
+impl Analyses {
+    fn new(guesses: &Guesses, options: &Options) -> Self {
+        let facts = facts::run(guesses.program);
+        let heat = heat::run(guesses, &facts, options.type_everything);
+        let attributes = attributes::run(guesses, &facts, &heat, options);
+        let signatures = signatures::run(guesses, &heat, &options.costs);
+        let classrefs = classrefs::run(guesses, &heat, &options.costs);
+        let shapes = shapes::run(guesses, &attributes, &classrefs);
+        let typed = guesses.program.function_ids().filter(|&id| heat.has_typed_body(id));
+        let bodies = typed.zip((0..).map(machine::FunctionId)).collect();
+        Self { options: options.clone(), facts, heat, attributes, signatures, classrefs, shapes, bodies }
+    }
+
+    /// A typed body borrows a parameter, unless that would keep a value alive for longer than CPython does.
+    fn owns_parameter(&self, program: &Program, function: FunctionId, index: u32) -> bool {
+        self.facts.has_finalisers || program[function].flow.writes(Reg(index))
+    }
+}
+
+pub fn optimise(modules: &[UserModule], options: &Options) -> Optimised {
+    let program = Program::new(modules);
+    let mut guesses = inference::run(&program);
+    let analyses = Analyses::new(&guesses, options);
+
+    let (mut data, mut rewriter) = (Data::default(), scalar::Rewriter::default());
+    let mut unit = Unit { guesses: &mut guesses, analyses: &analyses, data: &mut data, rewriter: &mut rewriter };
+    let (mut functions, mut exits, mut resume_points) = (Vec::new(), Vec::new(), Vec::new());
+    for &id in analyses.bodies.keys() {
+        let body = specialise::run(&mut unit, id, exits.len() as u32);
+        functions.push(body.function);
+        exits.extend(body.exits.iter().map(nilpy_abi::plan::encode));
+        resume_points.extend(body.resume_points.into_iter().map(|site| (code_ref(&program, site.function), site.point)));
+    }
+    let mut entries = IndexMap::default();
+    for &id in analyses.signatures.parameters.keys() {
+        entries.insert(id, functions.len() as u32);
+        functions.push(specialise::checked_entry(&mut unit, id));
+    }
+    resume_points.sort_unstable();
+    resume_points.dedup();
+
+    let takes_frame = |id: FunctionId| program[id].code.kind != CodeKind::Function || program[id].flow.has_loop();
+    let frame_entries = analyses.bodies.iter().filter(|&(&id, _)| takes_frame(id));
+    let frame_entries = frame_entries.map(|(&id, &body)| (code_ref(&program, id), body)).collect();
+    let plan = Plan { exits, ..data.plan(&guesses, &analyses, &entries) };
+    Optimised { functions, frame_entries, resume_points, plan, data_bytes: data.size() }
+}

@@ -1,0 +1,291 @@
+//! Calls: inlined, direct, or through the runtime's helper, as the signature pass chose.
+
+use nilpy_abi::Tag;
+use nilpy_abi::layout::{function, method, tuple, variant};
+use nilpy_abi::plan::{Assumption, Then};
+use nilpy_abi::primitive::Primitive;
+use nilpy_ir::machine::{Callee, Class, Operand, Width};
+use nilpy_ir::typed::Inst;
+use smol_str::SmolStr;
+
+use crate::inference::{Atom, Place};
+use crate::lowerings::signatures::{Binding, CallLowering, MOST_CALLEES, inlined_size};
+use crate::program::{ClassId, FunctionId};
+use crate::representation::{Representation, Tags};
+use crate::shapes::Member;
+use crate::specialise::data::Static;
+use crate::specialise::emit::{equal, in_data};
+use crate::specialise::state::{Cell, Content, Hold, Slot, Val, Virtual};
+use crate::specialise::{Flow, Specialiser};
+
+/// These bound the size of a typed body, and so the time that it takes to compile.
+const DEEPEST_INLINING: usize = 6;
+const MOST_INLINED_POINTS: usize = 700;
+/// A callee this small is no larger than a call of it.
+const TINY: usize = 12;
+
+impl Specialiser<'_, '_> {
+    pub(super) fn call(&mut self, callee: Slot, receiver: Option<Slot>, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<Slot> {
+        let Some(receiver) = receiver.filter(|&slot| !self.path[slot].is_unset()) else {
+            return self.call_value(callee, false, arguments, keywords);
+        };
+        let all = [&[receiver], arguments].concat();
+        if self.tags(receiver).has(Tag::Unset) {
+            let is_worth_knowing = |atom: &Atom| matches!(atom, Atom::Method(_) | Atom::NativeMethod(..));
+            if self.guesses.atoms(self.path[callee].guess).iter().any(is_worth_knowing) {
+                self.when_tagged(receiver, Tags::ANY, |s| s.call_value(callee, true, &all, keywords))?;
+            }
+            return self.call_through_helper(callee, &all, keywords, Then::Nothing);
+        }
+        self.call_value(callee, true, &all, keywords)
+    }
+
+    fn call_lowering(&self) -> CallLowering {
+        self.analyses.signatures.calls.get(&self.site()).copied().unwrap_or(CallLowering::Direct)
+    }
+
+    /// With `has_receiver`, the first argument is the receiver of a method that was looked up for this call.
+    fn call_value(&mut self, callee: Slot, has_receiver: bool, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<Slot> {
+        match self.content(callee) {
+            Content::Static(known @ Static::Function(function)) => {
+                let record = self.data.static_at(known);
+                self.assume(Assumption::Intact(record));
+                return self.invoke(function, callee, arguments, keywords, Then::Nothing);
+            }
+            Content::Static(Static::Method(tag, name)) if keywords.is_empty() => return self.call_native_method(tag, name, arguments),
+            Content::Static(Static::Native(path)) if keywords.is_empty() => self.call_intrinsic(path.as_str(), arguments)?,
+            Content::Static(Static::Class(_)) | Content::Virtual(_) | Content::Variant { .. } => {
+                self.call_expected(callee, has_receiver, arguments, keywords)?;
+            }
+            _ => {}
+        }
+        self.call_through_helper(callee, arguments, keywords, Then::Nothing)
+    }
+
+    /// Tests for each callee that the guess expects. Goes on if more is expected.
+    fn call_expected(&mut self, callee: Slot, has_receiver: bool, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<()> {
+        if self.analyses.classrefs.in_place.get(&self.site()) == Some(&true) {
+            let usable = |s: &Self, class| s.initialiser(class, arguments).is_some();
+            self.by_class_value(callee, usable, |s, class| s.construct(class, arguments, keywords))?;
+        }
+        if self.call_lowering() == CallLowering::Helper {
+            return Some(());
+        }
+        if keywords.is_empty() {
+            self.special_method(callee, "__call__", arguments, Then::Nothing)?;
+        }
+        let atoms = self.guesses.atoms(self.path[callee].guess);
+        let (mut plain, mut bound) = (Vec::new(), Vec::new());
+        for &atom in atoms.iter() {
+            match atom {
+                Atom::Function(function) => plain.push(function),
+                Atom::Method(function) if has_receiver => plain.push(function),
+                Atom::Method(function) => bound.push(function),
+                Atom::NativeMethod(_, name) if has_receiver && keywords.is_empty() => self.call_if_list_method(callee, name, arguments)?,
+                _ => {}
+            }
+        }
+        let count = atoms.iter().filter(|&&atom| atom != Atom::None).count();
+        if !plain.is_empty() && plain.len() <= MOST_CALLEES && matches!(self.content(callee), Content::Variant { .. }) {
+            self.call_one_of(&plain, plain.len() == count, callee, arguments, keywords)?;
+        }
+        if !bound.is_empty() && bound.len() <= MOST_CALLEES {
+            self.by_tag(callee, &[Tag::Method], |s, _| {
+                let payload = s.payload(callee);
+                let [function, receiver] = [method::FUNCTION, method::RECEIVER].map(|offset| s.at(payload, offset));
+                let function = s.load_any(function, Tags::ANY, Hold::Borrowed);
+                let guess = bound.iter().fold(crate::inference::Type::NEVER, |all, &f| s.guesses.types.join(all, s.guesses.of(Place::Parameter(f, 0))));
+                let (function, receiver) = (s.scratch(function), s.load_cell(receiver, Cell::TupleItem, guess)?);
+                let all = [&[receiver], arguments].concat();
+                s.call_one_of(&bound, bound.len() == count, function, &all, keywords)?;
+                s.call_through_helper(function, &all, keywords, Then::Nothing)
+            })?;
+        }
+        Some(())
+    }
+
+    /// For a method that the runtime looked up on what turns out to be a list.
+    fn call_if_list_method(&mut self, callee: Slot, name: crate::program::Name, arguments: &[Slot]) -> Flow<()> {
+        if !["append", "pop"].contains(&name.as_str()) || !self.expected(arguments[0]).tags.has(Tag::List) {
+            return Some(());
+        }
+        let known = self.scratch(Val::known(Static::Method(Tag::List, name)));
+        let is_it = self.is_identical(callee, known);
+        self.when(is_it, |s| {
+            s.narrow(arguments[0], Tag::List)?;
+            s.refine(callee, Tag::Builtin.into());
+            s.call_native_method(Tag::List, name, arguments)
+        })
+    }
+
+    fn call_one_of(&mut self, functions: &[FunctionId], is_all: bool, callee: Slot, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<()> {
+        if is_all {
+            self.expect(callee)?;
+            self.narrow(callee, Tags::FUNCTION)?;
+        }
+        let (is_function, payload) = (self.has_tags(callee, Tags::FUNCTION), self.payload(callee));
+        let [id] = self.unless(is_function.negated(), [(0.into(), Class::Word)], false, |s| {
+            let address = s.at(payload, function::TYPED_ID);
+            [s.load_changing(Width::U32, address)]
+        });
+        for (index, &function) in functions.iter().enumerate() {
+            let is_it = equal(id, i64::from(self.data.function_id(function)));
+            self.case(is_it, is_all && index + 1 == functions.len(), |s| {
+                s.refine(callee, if s.program[function].is_defined_once() { Tag::Def } else { Tag::Closure }.into());
+                s.invoke(function, callee, arguments, keywords, Then::Nothing)
+            })?;
+        }
+        Some(())
+    }
+
+    fn call_through_helper(&mut self, callee: Slot, arguments: &[Slot], keywords: &[SmolStr], then: Then<Slot>) -> Flow<Slot> {
+        arguments.iter().try_for_each(|&slot| self.evaluate(slot))?;
+        // A callee that drops its argument must be able to free it, if a finaliser could tell.
+        let consumes = self.has_finalisers() && then == Then::Nothing;
+        let mut words = self.words(&[callee]);
+        words.extend([self.in_memory(arguments, consumes), (arguments.len() as i64).into()]);
+        words.push(if keywords.is_empty() {
+            0.into()
+        } else {
+            let names = in_data(self.data.keyword_names(keywords.iter().map(ToString::to_string).collect()));
+            self.address_of(names)
+        });
+        self.count_inlined_frames(1);
+        let result = self.primitive(if consumes { Primitive::CallConsuming } else { Primitive::Call }, &words, Class::Word);
+        self.count_inlined_frames(-1);
+        self.receive(result, then)
+    }
+
+    fn count_inlined_frames(&mut self, sign: i32) {
+        if self.frames.len() > 1 {
+            self.push(Inst::CountFrames { frames: sign * (self.frames.len() as i32 - 1), when: None });
+        }
+    }
+
+    /// Calls a function that `callee` is proved to be.
+    pub(super) fn invoke(&mut self, function: FunctionId, callee: Slot, arguments: &[Slot], keywords: &[SmolStr], then: Then<Slot>) -> Flow<Slot> {
+        let bindings = self.analyses.signatures.of(function).bind(arguments.len(), keywords);
+        let fits_tuple = |binding: &Binding| !matches!(binding, Binding::Collected(range) if range.len() > Virtual::LONGEST_TUPLE);
+        let Some(bindings) = bindings.filter(|all| all.iter().all(fits_tuple) && self.call_lowering() != CallLowering::Helper) else {
+            return self.call_through_helper(callee, arguments, keywords, then);
+        };
+        // What `then` needs must stay where it is.
+        let mut kept = Vec::new();
+        then.map(|slot| kept.push(slot));
+        let mut parameters = Vec::new();
+        for (binding, index) in bindings.into_iter().zip(0..) {
+            let guess = self.guesses.of(Place::Parameter(function, index));
+            parameters.push(match binding {
+                Binding::Argument(index) if kept.contains(&arguments[index]) => self.scratch(self.path[arguments[index]].alias()),
+                Binding::Argument(index) => arguments[index],
+                Binding::Constant(_) | Binding::Kept(_) if self.analyses.options.faults.drop_defaults => self.scratch(Val::NONE),
+                Binding::Constant(constant) => {
+                    let value = self.scalar_constant(constant).unwrap_or(Val::float(crate::specialise::emit::double_constant(f64::NAN)));
+                    self.scratch(value.guessed(guess))
+                }
+                Binding::Kept(kept) => self.kept_default(callee, kept, self.guesses.of(Place::Default(function, index)))?,
+                Binding::Collected(range) if range.is_empty() => self.build(nilpy_ir::core::Collection::Tuple, &[])?,
+                Binding::Collected(range) => {
+                    let items = arguments[range].iter().map(|&slot| self.path[slot].alias()).collect();
+                    self.new_virtual(None, items)
+                }
+            });
+            let parameter = *parameters.last().expect("just pushed");
+            if self.path[parameter].guess == crate::inference::Type::NEVER {
+                self.path[parameter].guess = guess;
+            }
+        }
+        if self.should_inline(function) {
+            let values: Vec<Val> = parameters.into_iter().map(|slot| self.pass(slot)).collect();
+            self.path.slots.extend(values);
+            return self.inline(function, self.path[callee].alias(), then);
+        }
+        parameters.iter().try_for_each(|&slot| self.evaluate(slot))?;
+        let result = match self.analyses.signatures.parameters.get(&function) {
+            Some(representations) if parameters.iter().zip(representations).all(|(&slot, &r)| self.may_fit(slot, r)) => {
+                self.call_directly(function, callee, &parameters, representations)?
+            }
+            _ => {
+                let (closure, memory) = (self.payload(callee), self.in_memory(&parameters, true));
+                let entry = self.at(closure, function::ENTRY);
+                let entry = self.load(Class::Word, Width::U64, entry);
+                let (entry, site) = (self.value(entry, Class::Word), self.before_python());
+                self.count_inlined_frames(1);
+                self.call_for_variant(Callee::Indirect(entry), vec![closure, memory], Some(site))
+            }
+        };
+        self.count_inlined_frames(-1);
+        self.receive(result, then)
+    }
+
+    fn kept_default(&mut self, callee: Slot, index: u32, guess: crate::inference::Type) -> Flow<Slot> {
+        let payload = self.payload(callee);
+        let defaults = self.at(payload, function::DEFAULTS);
+        let defaults = self.load_changing(Width::U64, defaults);
+        let address = self.at(defaults, tuple::ITEMS + index as i32 * variant::SIZE);
+        self.load_cell(address, Cell::TupleItem, guess)
+    }
+
+    fn should_inline(&self, function: FunctionId) -> bool {
+        let Some(size) = inlined_size(self.program, &self.analyses.heat, function) else { return false };
+        let is_affordable = self.inlined_points + size <= MOST_INLINED_POINTS || (size <= TINY && self.inlined_points < 3 * MOST_INLINED_POINTS);
+        self.call_lowering() == CallLowering::Inline
+            && is_affordable
+            && !self.is_cold()
+            && self.frames.len() <= DEEPEST_INLINING
+            && self.frames.iter().all(|frame| frame.function != function)
+    }
+
+    /// Whether a guard for the representation is likely to pass.
+    fn may_fit(&self, slot: Slot, representation: Representation) -> bool {
+        let expected = self.expected(slot);
+        match representation {
+            Representation::Raw(tag) => expected.tags.has(tag) || (expected.is_open && self.tags(slot).has(tag)),
+            Representation::Unsigned => self.tags(slot).meets(Tags::WORD),
+            Representation::Variant => true,
+        }
+    }
+
+    fn call_directly(&mut self, function: FunctionId, callee: Slot, parameters: &[Slot], representations: &[Representation]) -> Flow<[Operand; 2]> {
+        for (&slot, representation) in parameters.iter().zip(representations) {
+            match *representation {
+                Representation::Raw(tag) => self.narrow(slot, tag)?,
+                Representation::Unsigned => self.narrow_to_unsigned(slot)?,
+                Representation::Variant => {}
+            }
+        }
+        let mut arguments = Vec::new();
+        for ((&slot, &representation), index) in parameters.iter().zip(representations).zip(0..) {
+            let is_owned = self.analyses.owns_parameter(self.program, function, index);
+            let parts = if is_owned { self.give_away(slot) } else { self.raw_parts(slot) };
+            arguments.extend(self.represent(parts, representation));
+        }
+        let closure = if self.program[function].is_defined_once() { 0.into() } else { self.payload(callee) };
+        let site = self.before_python();
+        self.count_inlined_frames(1);
+        Some(self.call_typed_body(function, closure, arguments, Some(site)))
+    }
+
+    /// `Some(None)` if the class needs no `__init__`.
+    fn initialiser(&self, class: ClassId, arguments: &[Slot]) -> Option<Option<FunctionId>> {
+        let is_small = self.analyses.shapes.0[&class].fields.len() <= Virtual::MOST_FIELDS;
+        match self.special(class, "__init__".into()) {
+            _ if !is_small || !self.analyses.classrefs.is_plain(self.guesses, class) => None,
+            Member::Method(function) => Some(Some(function)),
+            Member::Absent if arguments.is_empty() && self.guesses.record_fields(class).is_empty() => Some(None),
+            _ => None,
+        }
+    }
+
+    fn construct(&mut self, class: ClassId, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<Slot> {
+        let name = "__init__".into();
+        self.rely_on(class, name, self.special(class, name));
+        self.data.rely_on_construction(class);
+        let fields = vec![Val::UNSET; self.analyses.shapes.0[&class].fields.len()];
+        let instance = self.new_virtual(Some(class), fields);
+        self.path[instance].guess = self.guesses.types.of(Atom::Instance(class));
+        let Some(function) = self.initialiser(class, arguments).flatten() else { return Some(instance) };
+        let callee = self.scratch(Val::known(Static::Function(function)));
+        self.invoke(function, callee, &[&[instance], arguments].concat(), keywords, Then::Construct(instance))
+    }
+}

@@ -1,0 +1,83 @@
+//! Building collections, and taking them apart.
+
+use nilpy_abi::Tag;
+use nilpy_abi::layout::variant;
+use nilpy_abi::plan::Then;
+use nilpy_abi::primitive::Primitive;
+use nilpy_ir::core::{Collection, Point, Reg};
+use nilpy_ir::machine::Class;
+
+use crate::program::Site;
+use crate::representation::Tags;
+use crate::specialise::emit::equal;
+use crate::specialise::state::{Content, Hold, Slot, Val, Virtual};
+use crate::specialise::{Flow, Specialiser};
+
+impl Specialiser<'_, '_> {
+    pub(super) fn build(&mut self, collection: Collection, items: &[Slot]) -> Flow<Slot> {
+        items.iter().try_for_each(|&slot| self.evaluate(slot))?;
+        if collection == Collection::Tuple && (1..=Virtual::LONGEST_TUPLE).contains(&items.len()) {
+            return self.several(items);
+        }
+        let tag = match collection {
+            Collection::Tuple => Tag::Tuple,
+            Collection::List => Tag::List,
+            Collection::Slice => Tag::Object,
+            Collection::String => Tag::Str,
+            Collection::Set | Collection::Dict => Tag::Unset,
+        };
+        // Pieces of a string are only read, and hashing may fail with the items still needed.
+        let consumes = matches!(collection, Collection::Tuple | Collection::List | Collection::Slice);
+        let arguments = [(collection as i64).into(), self.in_memory(items, consumes), (items.len() as i64).into()];
+        if tag == Tag::Unset {
+            return self.call_primitive(Primitive::BuildHashed, &arguments, Then::Nothing);
+        }
+        let [_, payload] = self.primitive(Primitive::Build, &arguments, Class::Word);
+        Some(self.scratch(Val::held(Content::tagged(tag, payload), Hold::Owned)))
+    }
+
+    pub(super) fn append(&mut self, collection: Collection, target: Slot, items: &[Slot]) -> Flow<Slot> {
+        let tag = match collection {
+            Collection::List => Tag::List,
+            Collection::Set => Tag::Set,
+            _ => Tag::Dict,
+        };
+        self.refine(target, tag.into());
+        match tag {
+            Tag::List => self.append_to_list(target, items[0]),
+            Tag::Set => self.add_to_set(target, items[0]),
+            _ => self.store_in_dict(target, items[0], items[1]),
+        }
+    }
+
+    pub(super) fn add_to_set(&mut self, set: Slot, item: Slot) -> Flow<Slot> {
+        let set = self.payload(set);
+        self.generic(Primitive::SetAdd, &[set], &[item])
+    }
+
+    pub(super) fn unpack(&mut self, source: Slot, targets: &[Reg], star: Option<u32>) -> Flow<Slot> {
+        let after = Site { point: Point(self.frame().point.0 + 1), ..self.site() };
+        let guesses: Vec<_> = targets.iter().map(|&target| self.guesses.register(after, target)).collect();
+        if star.is_none() {
+            self.by_tag(source, &[Tag::Tuple, Tag::List], |s, tag| {
+                let length = s.size(source, tag);
+                s.guard(equal(length, targets.len() as i64))?;
+                let items = guesses.iter().zip(0..).map(|(&guess, index)| s.sequence_item(source, tag, index.into(), guess));
+                let items: Vec<Slot> = items.collect::<Flow<_>>()?;
+                s.several(&items)
+            })?;
+        }
+        self.evaluate(source)?;
+        let (mut arguments, memory) = (self.words(&[source]), self.stack(targets.len().max(1)));
+        arguments.extend([self.address_of(memory), (targets.len() as i64).into(), star.map_or(-1, i64::from).into()]);
+        let [outcome, _] = self.primitive(Primitive::Unpack, &arguments, Class::Word);
+        self.check_for_exception(outcome)?;
+        let items: Vec<Slot> = (guesses.into_iter().zip(0..))
+            .map(|(guess, index)| {
+                let item = self.load_any(memory.plus(index * variant::SIZE), Tags::ANY, Hold::Owned);
+                self.scratch(item.guessed(guess))
+            })
+            .collect();
+        self.several(&items)
+    }
+}

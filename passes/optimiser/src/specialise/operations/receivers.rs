@@ -1,0 +1,288 @@
+//! Dispatch on the class of an instance.
+//!
+//! A class has its shape only while every lookup that we rely on finds what we predicted, so a guard on the shape is
+//! the only check that a field, a method or an operator needs.
+
+use nilpy_abi::Tag;
+use nilpy_abi::layout::header;
+use nilpy_abi::plan::{Found, Lookup, Then};
+use nilpy_ir::core::BinaryOp;
+use nilpy_ir::machine::{Class, Condition, Relation, Width, WordOp};
+
+use crate::inference::Atom;
+use crate::operators::binary_method;
+use crate::program::{ClassId, Name};
+use crate::representation::Tags;
+use crate::shapes::{Member, class_member};
+use crate::specialise::data::Static;
+use crate::specialise::emit::{always, compare, in_data};
+use crate::specialise::state::{Content, Slot};
+use crate::specialise::{Flow, Specialiser};
+
+/// With more cases than this, the runtime's inline cache is as good.
+const MOST_CASES: usize = 6;
+
+/// The first and last of some consecutive shapes.
+pub type Shapes = (u16, u16);
+
+impl Specialiser<'_, '_> {
+    pub(in crate::specialise) fn member(&self, class: ClassId, name: Name) -> Member {
+        self.analyses.shapes.member(self.guesses, &self.analyses.attributes, class, name)
+    }
+
+    /// What an operator finds, which looks only at the class.
+    pub(super) fn special(&self, class: ClassId, name: Name) -> Member {
+        let info = &self.guesses.classes[&class];
+        // A library may add operators: by a base, or by a decorator such as `dataclass`.
+        let is_record = info.mro.iter().any(|ancestor| self.guesses.classes[ancestor].is_record);
+        let is_comparison = ["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"].contains(&name.as_str());
+        match class_member(self.guesses, &info.mro, name) {
+            Member::Absent if info.has_foreign_base || (is_record && is_comparison) => Member::Unpredictable,
+            member => member,
+        }
+    }
+
+    pub(super) fn is_plain_without(&self, class: ClassId, names: &[Name]) -> bool {
+        self.analyses.shapes.0.contains_key(&class) && names.iter().all(|&name| self.special(class, name) == Member::Absent)
+    }
+
+    /// Makes the class's shape depend on the lookup.
+    pub(super) fn rely_on(&mut self, class: ClassId, name: Name, member: Member) {
+        let Some(mut finds) = self.data.found(member, name) else { return };
+        if let (Member::Copied(index, definer), Found::Copied(_)) = (member, finds) {
+            self.rely_on(class, name, Member::Shared(definer));
+            if self.analyses.options.faults.copy_without_proof {
+                finds = Found::CopiedUnsoundly(index);
+            }
+        }
+        self.data.rely_on(class, Lookup { name: name.to_string(), after: None, finds, table_entry: None });
+    }
+
+    /// The classes of which the value is expected to be an instance.
+    pub(super) fn classes_in(&self, slot: Slot) -> Vec<ClassId> {
+        if let Some((_, object)) = self.as_virtual(slot) {
+            return Vec::from_iter(object.class);
+        }
+        let atoms = self.guesses.atoms(self.path[slot].guess);
+        let classes = atoms.iter().filter_map(|atom| if let Atom::Instance(class) = *atom { Some(class) } else { None });
+        let known = self.content(slot).counted_payload().and_then(|payload| self.path.known.shapes_of(payload));
+        let is_possible = |class: &ClassId| {
+            let number = self.analyses.shapes.0.get(class).map(|shape| shape.number);
+            known.is_none_or(|(first, last)| number.is_some_and(|number| (first..=last).contains(&number)))
+        };
+        if self.tags(slot).has(Tag::Instance) { classes.filter(is_possible).collect() } else { Vec::new() }
+    }
+
+    /// Gathers the expected classes into runs of shapes that have the same prediction. Also says whether that is all.
+    pub(super) fn cases<P: PartialEq + Copy>(&self, slot: Slot, predict: impl Fn(&Self, ClassId) -> Option<P>) -> (Vec<(Shapes, P)>, bool) {
+        let shapes = &self.analyses.shapes;
+        let classes = self.classes_in(slot);
+        let predicted = classes.iter().filter_map(|&class| Some((shapes.0.get(&class)?.number, predict(self, class)?)));
+        let mut predicted: Vec<(u16, P)> = predicted.collect();
+        predicted.sort_by_key(|&(number, _)| number);
+        let is_all = predicted.len() == classes.len();
+        let mut cases: Vec<(Shapes, P)> = Vec::new();
+        for (number, prediction) in predicted {
+            match cases.last_mut() {
+                Some(((_, last), same)) if *same == prediction && (*last + 1..number).all(|between| predict(self, shapes.class(between)) == Some(prediction)) => {
+                    *last = number;
+                }
+                _ => cases.push(((number, number), prediction)),
+            }
+        }
+        (cases, is_all)
+    }
+
+    /// Whether the value can only be expected to be one of its guessed instances, or `None`.
+    pub(super) fn is_only_instances(&self, slot: Slot) -> bool {
+        let expected = self.expected(slot);
+        let has_unknown = self.guesses.atoms(self.path[slot].guess).iter().any(|atom| matches!(atom, Atom::Unknown | Atom::Library(_)));
+        let is_known = self.as_virtual(slot).is_some() || !has_unknown;
+        is_known && !expected.is_open && expected.tags.within(Tags::of(&[Tag::Instance, Tag::None]))
+    }
+
+    /// Exits unless the class has its shape.
+    pub(super) fn guard_class(&mut self, class: ClassId) -> Flow<()> {
+        let word = self.data.class_header(class);
+        if self.path.known.validate(word) {
+            self.guard(Condition::Memory(Relation::NotEqual, Width::U16, in_data(word).plus(header::SHAPE), 0.into()))?;
+        }
+        Some(())
+    }
+
+    /// The shape of the value, or 0 if it is no instance.
+    pub(super) fn shape_of(&mut self, slot: Slot) -> nilpy_ir::machine::Operand {
+        let (is_instance, payload) = (self.has_tags(slot, Tag::Instance.into()), self.payload(slot));
+        self.unless(is_instance.negated(), [(0.into(), Class::Word)], false, |s| {
+            let address = s.at(payload, header::SHAPE);
+            [s.load_changing(Width::U16, address)]
+        })[0]
+    }
+
+    pub(super) fn has_shape(&mut self, slot: Slot, (first, last): Shapes) -> Condition {
+        let payload = self.payload(slot);
+        match self.path.known.shapes_of(payload) {
+            Some((low, high)) if first <= low && high <= last => return always(true),
+            Some((low, high)) if high < first || last < low => return always(false),
+            _ => {}
+        }
+        if first == last && self.is(slot, Tag::Instance) {
+            return Condition::Memory(Relation::Equal, Width::U16, self.at(payload, header::SHAPE), i64::from(first).into());
+        }
+        let shape = self.shape_of(slot);
+        let offset = self.word(WordOp::Subtract, shape, i64::from(first));
+        compare(Relation::BelowEqual, offset, i64::from(last - first))
+    }
+
+    pub(super) fn learn_shapes(&mut self, slot: Slot, (first, last): Shapes) {
+        self.refine(slot, Tag::Instance.into());
+        let payload = self.payload(slot);
+        let (low, high) = self.path.known.shapes_of(payload).unwrap_or((first, last));
+        self.path.known.has_shapes(payload, (first.max(low), last.min(high)));
+    }
+
+    /// Runs `body` for each prediction among the expected classes, relying on their lookups of `names`. Goes on if
+    /// anything else is expected.
+    pub(super) fn by_class<P: PartialEq + Copy>(
+        &mut self,
+        slot: Slot,
+        names: &[Name],
+        predict: impl Fn(&Self, ClassId) -> Option<P>,
+        mut body: impl FnMut(&mut Self, P) -> Flow<Slot>,
+    ) -> Flow<()> {
+        let (cases, is_all) = self.cases(slot, predict);
+        if cases.is_empty() || cases.len() > MOST_CASES {
+            return Some(());
+        }
+        let is_all = is_all && self.is_only_instances(slot);
+        if is_all {
+            self.narrow(slot, Tag::Instance)?;
+        }
+        for (index, &(shapes, prediction)) in cases.iter().enumerate() {
+            self.rely_on_all(shapes, names);
+            if self.as_virtual(slot).is_some() {
+                self.guard_class(self.analyses.shapes.class(shapes.0))?;
+                return self.case(always(true), true, |s| body(s, prediction));
+            }
+            let condition = self.has_shape(slot, shapes);
+            self.case(condition, is_all && index + 1 == cases.len(), |s| {
+                s.learn_shapes(slot, shapes);
+                body(s, prediction)
+            })?;
+        }
+        Some(())
+    }
+
+    fn rely_on_all(&mut self, (first, last): Shapes, names: &[Name]) {
+        for class in (first..=last).map(|number| self.analyses.shapes.class(number)) {
+            for &name in names {
+                let member = if name.as_str().starts_with("__") { self.special(class, name) } else { self.member(class, name) };
+                self.rely_on(class, name, member);
+            }
+        }
+    }
+
+    /// Exits unless the value is a scalar, or an instance of an expected class, none of which has those special methods.
+    pub(super) fn guard_default_behaviour(&mut self, slot: Slot, names: &[Name]) -> Flow<()> {
+        self.narrow(slot, Tags::of(&[Tag::None, Tag::Instance]))?;
+        let (cases, _) = self.cases(slot, |s, class| s.is_plain_without(class, names).then_some(()));
+        cases.iter().for_each(|&(shapes, ())| self.rely_on_all(shapes, names));
+        if let Some((_, object)) = self.as_virtual(slot) {
+            return self.guard_class(object.class.expect("an instance"));
+        }
+        let mut is_fine = self.has_tags(slot, Tag::None.into());
+        for (shapes, ()) in cases {
+            let has_shape = self.has_shape(slot, shapes);
+            let (before, now) = (self.test(is_fine), self.test(has_shape));
+            let either = self.word(WordOp::Or, before, now);
+            is_fine = self.is_nonzero(either);
+        }
+        self.guard(is_fine)
+    }
+
+    /// Calls a special method of the expected classes that define it.
+    pub(super) fn special_method(&mut self, object: Slot, name: &str, arguments: &[Slot], then: Then<Slot>) -> Flow<()> {
+        let name = Name::from(name);
+        let predict = |s: &Self, class| if let Member::Method(function) = s.special(class, name) { Some(function) } else { None };
+        let arguments = [&[object], arguments].concat();
+        self.by_class(object, &[name], predict, |s, function| s.invoke_static(function, &arguments, then))
+    }
+
+    pub(super) fn operator_method(&mut self, op: BinaryOp, in_place: bool, left: Slot, right: Slot) -> Flow<()> {
+        let [plain, augmented] = ["", "i"].map(|prefix| Name::from(format!("__{prefix}{}__", binary_method(op))));
+        let then = Then::Binary { op: op as u8, in_place, left, right };
+        if in_place && self.classes_in(left).iter().any(|&class| matches!(self.special(class, augmented), Member::Method(_))) {
+            return self.special_method(left, augmented.as_str(), &[right], Then::InPlace { op: op as u8, left, right });
+        }
+        self.method_before_reflection(left, right, plain, in_place.then_some(augmented), then)
+    }
+
+    /// Calls the left operand's method, where the right is no instance of a subclass, which would go first.
+    pub(super) fn method_before_reflection(&mut self, left: Slot, right: Slot, name: Name, absent: Option<Name>, then: Then<Slot>) -> Flow<()> {
+        let predict = |s: &Self, class: ClassId| {
+            let Member::Method(function) = s.special(class, name) else { return None };
+            absent.is_none_or(|absent| s.special(class, absent) == Member::Absent).then_some((function, class))
+        };
+        let names: Vec<Name> = [name].into_iter().chain(absent).collect();
+        let rights = self.classes_in(right);
+        let inherits = |class: ClassId, heir: &ClassId| *heir != class && self.guesses.classes[heir].mro.contains(&class);
+        if self.classes_in(left).iter().any(|&class| rights.iter().any(|heir| inherits(class, heir))) || self.expected(right).is_open {
+            return Some(());
+        }
+        self.expect(right)?;
+        self.by_class(left, &names, predict, |s, (function, class)| {
+            s.guard_not_subclass(right, class)?;
+            s.invoke_static(function, &[left, right], then)
+        })
+    }
+
+    fn guard_not_subclass(&mut self, slot: Slot, class: ClassId) -> Flow<()> {
+        if !self.tags(slot).has(Tag::Instance) || self.as_virtual(slot).is_some() {
+            return Some(());
+        }
+        let is_unrelated = |s: &Self, other: ClassId| (other == class || !s.guesses.classes[&other].mro.contains(&class)).then_some(());
+        let (cases, _) = self.cases(slot, is_unrelated);
+        let is_instance = self.has_tags(slot, Tag::Instance.into());
+        let Some(&(shapes, ())) = cases.first().filter(|_| cases.len() == 1) else {
+            let shape = self.shape_of(slot);
+            let mut is_fine = self.test(is_instance.negated());
+            for ((first, last), ()) in cases {
+                let offset = self.word(WordOp::Subtract, shape, i64::from(first));
+                let is_within = self.test(compare(Relation::BelowEqual, offset, i64::from(last - first)));
+                is_fine = self.word(WordOp::Or, is_fine, is_within);
+            }
+            return self.guard(self.is_nonzero(is_fine));
+        };
+        if self.is(slot, Tag::Instance) {
+            let has_shape = self.has_shape(slot, shapes);
+            self.guard(has_shape)?;
+            self.learn_shapes(slot, shapes);
+        } else {
+            self.unless(is_instance.negated(), [], false, |s| {
+                let has_shape = s.has_shape(slot, shapes);
+                s.guard_in_place(has_shape);
+                []
+            });
+        }
+        Some(())
+    }
+
+    /// Runs `body` for each expected class that the value may be, with the slot knowing it.
+    pub(super) fn by_class_value(&mut self, slot: Slot, usable: impl Fn(&Self, ClassId) -> bool, mut body: impl FnMut(&mut Self, ClassId) -> Flow<Slot>) -> Flow<()> {
+        let atoms = match self.content(slot) {
+            Content::Static(Static::Class(class)) => [Atom::Class(class)].into(),
+            Content::Variant { tags, .. } if tags.has(Tag::Class) => self.guesses.atoms(self.path[slot].guess),
+            _ => return Some(()),
+        };
+        let classes = atoms.iter().filter_map(|atom| if let Atom::Class(class) = *atom { Some(class) } else { None });
+        let classes: Vec<ClassId> = classes.filter(|&class| self.analyses.shapes.0.contains_key(&class) && usable(self, class)).collect();
+        let is_all = classes.len() == atoms.iter().filter(|&&atom| atom != Atom::None).count();
+        for (index, &class) in classes.iter().enumerate().take(if classes.len() > MOST_CASES { 0 } else { MOST_CASES }) {
+            let known = self.scratch(crate::specialise::state::Val::known(Static::Class(class)));
+            let is_it = self.is_identical(slot, known);
+            self.case(is_it, is_all && index + 1 == classes.len(), |s| s.guard_class(class).and_then(|()| body(s, class)))?;
+        }
+        Some(())
+    }
+}
+

@@ -1,0 +1,154 @@
+//! The runtime functions that typed code calls, each declared once.
+//!
+//! A variant takes two arguments and is borrowed unless a comment says otherwise. A variant result is owned, and is
+//! unset after an exception.
+
+/// The tag of a result that is no value and no error: an iterator is exhausted, or a key is missing.
+pub const ABSENT: i64 = 254;
+/// The tag of a typed body's result when its generic body is to go on from the frame's point.
+pub const CONTINUE: i64 = 255;
+/// Added to the tag of `LoadMethod`'s result when the object is to be passed as the first argument.
+pub const UNBOUND: i64 = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effects {
+    /// Touches only what it is given, and frees nothing.
+    Contained,
+    /// May run any Python code.
+    Any,
+}
+
+macro_rules! primitives {
+    ($($(#[$comment:meta])* $name:ident: $effects:ident,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Primitive {
+            $($(#[$comment])* $name,)*
+        }
+
+        impl Primitive {
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+
+            /// The name under which the runtime exports it.
+            pub fn symbol(self) -> &'static str {
+                match self {
+                    $(Self::$name => concat!("typed::", stringify!($name)),)*
+                }
+            }
+
+            pub fn effects(self) -> Effects {
+                match self {
+                    $(Self::$name => Effects::$effects,)*
+                }
+            }
+        }
+    };
+}
+
+primitives! {
+    /// `(number, values)`: the exit handler.
+    Exit: Any,
+    /// `(function, parameters)`: an entry that runs the generic body.
+    GenericEntry: Any,
+    /// `(object)`, whose count has reached zero.
+    Free: Any,
+    /// `(size)` gives the first block of a refilled free list.
+    Refill: Contained,
+
+    /// `(op, value)`
+    Unary: Any,
+    /// `(op, left, right)`
+    Binary: Any,
+    InPlace: Any,
+    Compare: Any,
+    /// `(op, left, right)` on two integers.
+    IntegerBinary: Contained,
+    /// `(item, container)`
+    Contains: Any,
+    Truth: Any,
+    Length: Any,
+    /// `(object, site)`. A site is the static of a name, then a word for the runtime's cache.
+    GetAttribute: Any,
+    /// `(object, site)`; see [`UNBOUND`].
+    LoadMethod: Any,
+    /// `(object, value, site)`, or a deletion if the value is unset.
+    SetAttribute: Any,
+    /// `(object, index)`
+    GetItem: Any,
+    /// `(object, index, value)`
+    SetItem: Any,
+    DeleteItem: Any,
+    /// `(object, three bounds in memory)`
+    GetSlice: Any,
+    /// `(callee, arguments, count, static of the keywords or null)`. A first argument that is unset is skipped.
+    Call: Any,
+    /// The same, taking over the arguments.
+    CallConsuming: Any,
+    /// `(static of a built-in, arguments, count)`
+    CallNative: Any,
+    /// `(callee, positional, keywords or unset)`
+    CallSpread: Any,
+    /// `(collection, items, count)` takes over the items of a tuple, list or slice, and borrows those of a string.
+    Build: Contained,
+    /// The same for a set or dict, which borrows them.
+    BuildHashed: Any,
+    /// `(conversion or 0, value, spec or unset)`
+    Format: Any,
+    /// `(source, targets in memory, count, index of the star or -1)`
+    Unpack: Any,
+    /// `(iterable, loop state in memory)`
+    IterStart: Any,
+    ReversedStart: Any,
+    /// `(loop state in memory)`; see [`ABSENT`].
+    IterNext: Any,
+    /// `(iterator)`; see [`ABSENT`].
+    Next: Any,
+    /// `(module, code, point, operands then cells in memory)`: the `MakeFunction` there. It takes over the values.
+    MakeFunction: Contained,
+    /// `(index of an intrinsic, operands, count)`
+    Intrinsic: Any,
+
+    /// `(list, item)` takes over the item.
+    ListAppend: Contained,
+    /// `(list)` gives it a tag for each item, and leaves its payloads where they are.
+    ListMix: Contained,
+    /// `(dict, key)`; see [`ABSENT`].
+    DictFind: Any,
+    /// `(dict, key)`
+    DictGet: Any,
+    /// `(dict, key, value)`
+    DictSet: Any,
+    /// `(dict, key)`
+    DictContains: Any,
+    /// `(set, item)`
+    SetContains: Any,
+    SetAdd: Any,
+    /// `(left, right)` gives 1 or 0.
+    StrEqual: Contained,
+    /// `(left, right)` gives the sign of their order.
+    StrOrder: Contained,
+    /// `(left, right)` takes over the left, and grows it in place if nothing else refers to it.
+    StrAppend: Contained,
+    /// `(text, index)` gives a one-character string that is never freed.
+    StrItem: Contained,
+    /// `(value)` gives its class.
+    TypeOf: Contained,
+
+    /// `(a, b, c, modulus)` gives `(a * b + c) % modulus`, on signed words.
+    MultiplyModulo: Contained,
+    /// `(left, right)` gives the double nearest to the quotient of two signed words.
+    DivideIntegers: Contained,
+    UnsignedToDouble: Contained,
+    BitLength: Contained,
+    BitCount: Contained,
+    /// From here on, each maps doubles to a double. One that is not finite may stand for an error.
+    FloatModulo: Contained,
+    FloatFloorDivide: Contained,
+    Power: Contained,
+    Sine: Contained,
+    Cosine: Contained,
+    Tangent: Contained,
+    Exponential: Contained,
+    Logarithm: Contained,
+    ArcTangent: Contained,
+    HyperbolicTangent: Contained,
+}
