@@ -37,18 +37,41 @@ impl Vocabulary for Typed {
 pub enum Inst {
     Machine(machine::Inst),
     /// Adds one to an object's count. With a `tag`, only if that is a counted one.
-    Retain { payload: Value, tag: Option<Value> },
+    Retain {
+        payload: Value,
+        tag: Option<Value>,
+    },
     /// Takes one from it, and frees the object at zero.
-    Release { payload: Value, tag: Option<Value> },
+    Release {
+        payload: Value,
+        tag: Option<Value>,
+    },
     /// An uninitialised block that the cycle collector knows of.
-    Allocate { dst: Value, bytes: u32 },
-    Primitive { which: Primitive, arguments: Vec<Operand>, results: Vec<Value>, site: Option<u32>, rare: bool },
+    Allocate {
+        dst: Value,
+        bytes: u32,
+    },
+    Primitive {
+        which: Primitive,
+        arguments: Vec<Operand>,
+        results: Vec<Value>,
+        site: Option<u32>,
+        rare: bool,
+    },
     /// Exits unless this many more frames are within the recursion limit, and nothing waits for a turn.
-    CheckDepth { frames: u32, exit: ExitId },
+    CheckDepth {
+        frames: u32,
+        exit: ExitId,
+    },
     /// Adds to the recursion depth, if `when` holds.
-    CountFrames { frames: i32, when: Option<Condition> },
+    CountFrames {
+        frames: i32,
+        when: Option<Condition>,
+    },
     /// Exits if a signal, a thread or the collector waits for a turn.
-    Poll { exit: ExitId },
+    Poll {
+        exit: ExitId,
+    },
 }
 
 impl Function {
@@ -74,8 +97,11 @@ impl Display for Function {
 
 impl Display for Inst {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let if_counted = |tag: &Option<Value>| tag.map_or(String::new(), |tag| format!(" if {} is counted", Operand::from(tag)));
-        let list = |operands: &mut dyn Iterator<Item = Operand>| operands.map(|o| o.to_string()).collect::<Vec<_>>().join(", ");
+        let if_counted =
+            |tag: &Option<Value>| tag.map_or(String::new(), |tag| format!(" if {} is counted", Operand::from(tag)));
+        let list = |operands: &mut dyn Iterator<Item = Operand>| {
+            operands.map(|o| o.to_string()).collect::<Vec<_>>().join(", ")
+        };
         match self {
             Self::Machine(inst) => inst.fmt(f),
             Self::Retain { payload, tag } => write!(f, "retain {}{}", Operand::from(*payload), if_counted(tag)),

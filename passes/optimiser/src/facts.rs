@@ -45,14 +45,16 @@ pub fn run(program: &Program) -> Facts {
             match &inst.op {
                 Op::Import { module, level, .. } => {
                     let name = program.absolute_name(function.module, module, *level);
-                    facts.has_finalisers |= !INERT_MODULES.contains(&name.as_str()) && program.module_named(&name).is_none();
+                    facts.has_finalisers |=
+                        !INERT_MODULES.contains(&name.as_str()) && program.module_named(&name).is_none();
                 }
                 Op::LoadGlobal(name) | Op::LoadName(name) if name == "exec" || name == "eval" => {
                     facts.has_finalisers = true;
                     facts.runs_text.get_or_insert(Site { function: id, point });
                 }
                 // `re.compile` is not the built-in.
-                Op::GetAttr { name, .. } | Op::LoadMethod { name, .. } if ["compile", "eval"].contains(&name.as_str()) => {}
+                Op::GetAttr { name, .. } | Op::LoadMethod { name, .. }
+                    if ["compile", "eval"].contains(&name.as_str()) => {}
                 op => {
                     let name = name_in(op).unwrap_or_default();
                     let is_defined_here = matches!(op, Op::StoreName(..)) && name != "__del__";

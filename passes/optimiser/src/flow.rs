@@ -90,7 +90,8 @@ impl Flow {
 
     /// Which temporaries are set just before a reachable point.
     pub fn temporaries(&self, code: &Code, point: Point) -> Temporaries {
-        let at_blocks = self.temporaries.get_or_init(|| code.temporaries_at_blocks().expect("the core IR is well formed"));
+        let at_blocks =
+            self.temporaries.get_or_init(|| code.temporaries_at_blocks().expect("the core IR is well formed"));
         let (block, index) = self.locate(point);
         let mut temporaries = at_blocks[block.index()].clone().expect("the point is reachable");
         for inst in &code.graph[block].insts[..index] {
@@ -114,7 +115,9 @@ impl Flow {
                 let before = at_start(id).clone();
                 live[start + block.insts.len()].clone_from(&current);
                 for (index, inst) in block.insts.iter().enumerate().rev() {
-                    inst.for_each_access(|register, access| current.set(register.index(), reads(access) && current[register.index()]));
+                    inst.for_each_access(|register, access| {
+                        current.set(register.index(), reads(access) && current[register.index()])
+                    });
                     inst.for_each_access(|register, access| {
                         if reads(access) {
                             current.insert(register.index());

@@ -107,7 +107,8 @@ pub fn optimise(modules: &[UserModule], options: &Options) -> Optimised {
         let body = specialise::run(&mut unit, id, exits.len() as u32);
         functions.push(body.function);
         exits.extend(body.exits.iter().map(nilpy_abi::plan::encode));
-        resume_points.extend(body.resume_points.into_iter().map(|site| (code_ref(&program, site.function), site.point)));
+        resume_points
+            .extend(body.resume_points.into_iter().map(|site| (code_ref(&program, site.function), site.point)));
     }
     let mut entries = IndexMap::default();
     for &id in analyses.signatures.parameters.keys() {

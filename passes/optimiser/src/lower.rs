@@ -5,7 +5,9 @@ use nilpy_abi::Tag;
 use nilpy_abi::layout::{header, heap, state};
 use nilpy_abi::primitive::Primitive;
 use nilpy_ir::graph::BlockId;
-use nilpy_ir::machine::{self, Address, Base, Builder, Call, Callee, Class, Condition, Edge, Inst, Relation, Value, Width, WordOp};
+use nilpy_ir::machine::{
+    self, Address, Base, Builder, Call, Callee, Class, Condition, Edge, Inst, Relation, Value, Width, WordOp,
+};
 use nilpy_ir::typed;
 
 use crate::simplify;
@@ -30,7 +32,9 @@ pub fn lower(mut function: typed::Function, addresses: &Addresses) -> machine::F
     let mut count = 0;
     for &id in &function.layout {
         numbers[id.index()] = BlockId(count);
-        count += 1 + 2 * function.graph[id].insts.iter().filter(|inst| matches!(inst, typed::Inst::Allocate { .. })).count() as u32;
+        count +=
+            1 + 2 * function.graph[id].insts.iter().filter(|inst| matches!(inst, typed::Inst::Allocate { .. })).count()
+                as u32;
     }
     (1..count).for_each(|_| drop(builder.block()));
 
@@ -72,28 +76,47 @@ impl Lowering<'_> {
                 self.place(&mut inst);
                 inst
             }
-            typed::Inst::Retain { payload, tag } => {
-                Inst::AddToMemory { width: Width::U32, address: Address::at(payload, header::COUNT), amount: 1, when: Self::is_counted(tag) }
-            }
-            typed::Inst::Release { payload, tag } => {
-                Inst::CountDown { counter: payload, when: Self::is_counted(tag), on_zero: (self.addresses.primitive)(Primitive::Free) }
-            }
+            typed::Inst::Retain { payload, tag } => Inst::AddToMemory {
+                width: Width::U32,
+                address: Address::at(payload, header::COUNT),
+                amount: 1,
+                when: Self::is_counted(tag),
+            },
+            typed::Inst::Release { payload, tag } => Inst::CountDown {
+                counter: payload,
+                when: Self::is_counted(tag),
+                on_zero: (self.addresses.primitive)(Primitive::Free),
+            },
             typed::Inst::Allocate { dst, bytes } => return self.allocate(dst, bytes as i32),
-            typed::Inst::Primitive { which, arguments, results, site, rare } => {
-                Inst::Call(Call { callee: Callee::Absolute((self.addresses.primitive)(which)), arguments, results, site, rare })
-            }
+            typed::Inst::Primitive { which, arguments, results, site, rare } => Inst::Call(Call {
+                callee: Callee::Absolute((self.addresses.primitive)(which)),
+                arguments,
+                results,
+                site,
+                rare,
+            }),
             typed::Inst::CheckDepth { frames, exit } => {
                 let depth = self.builder.load(Width::U64, self.state(state::DEPTH));
-                let deepest = if frames == 1 { depth } else { self.builder.word(WordOp::Add, depth, i64::from(frames - 1)) };
-                Inst::Guard { condition: Condition::Memory(Relation::Greater, Width::U64, self.state(state::DEPTH_LIMIT), deepest.into()), exit }
+                let deepest =
+                    if frames == 1 { depth } else { self.builder.word(WordOp::Add, depth, i64::from(frames - 1)) };
+                Inst::Guard {
+                    condition: Condition::Memory(
+                        Relation::Greater,
+                        Width::U64,
+                        self.state(state::DEPTH_LIMIT),
+                        deepest.into(),
+                    ),
+                    exit,
+                }
             }
             typed::Inst::CountFrames { frames, when } => {
                 let when = when.filter(|condition| crate::specialise::decide(*condition).is_none());
                 Inst::AddToMemory { width: Width::U64, address: self.state(state::DEPTH), amount: frames, when }
             }
-            typed::Inst::Poll { exit } => {
-                Inst::Guard { condition: Condition::Memory(Relation::NotEqual, Width::U64, self.state(state::DEPTH_LIMIT), 0.into()), exit }
-            }
+            typed::Inst::Poll { exit } => Inst::Guard {
+                condition: Condition::Memory(Relation::NotEqual, Width::U64, self.state(state::DEPTH_LIMIT), 0.into()),
+                exit,
+            },
         };
         self.builder.push(lowered);
     }
@@ -109,7 +132,13 @@ impl Lowering<'_> {
         self.builder.switch_to(refill);
         let fresh = self.builder.value(Class::Word);
         let callee = Callee::Absolute((self.addresses.primitive)(Primitive::Refill));
-        self.builder.push(Inst::Call(Call { callee, arguments: vec![i64::from(bytes).into()], results: vec![fresh], site: None, rare: true }));
+        self.builder.push(Inst::Call(Call {
+            callee,
+            arguments: vec![i64::from(bytes).into()],
+            results: vec![fresh],
+            site: None,
+            rare: true,
+        }));
         self.builder.jump(Edge { target: done, arguments: vec![fresh.into()] });
 
         let graph = &mut self.builder.function.graph;
@@ -122,10 +151,15 @@ impl Lowering<'_> {
 
     fn place(&self, inst: &mut Inst) {
         match inst {
-            Inst::Load { address, .. } | Inst::Store { address, .. } | Inst::AddressOf { address, .. } | Inst::AddToMemory { address, .. } => {
+            Inst::Load { address, .. }
+            | Inst::Store { address, .. }
+            | Inst::AddressOf { address, .. }
+            | Inst::AddToMemory { address, .. } => {
                 self.place_address(address);
             }
-            Inst::Test { condition, .. } | Inst::Select { condition, .. } | Inst::Guard { condition, .. } => self.place_condition(condition),
+            Inst::Test { condition, .. } | Inst::Select { condition, .. } | Inst::Guard { condition, .. } => {
+                self.place_condition(condition)
+            }
             _ => {}
         }
     }

@@ -141,7 +141,9 @@ impl<'p> Program<'p> {
                 }
                 Op::StoreName(name, _) => function.stored_names.push(name.as_str().into()),
                 Op::LoadName(name) if name == "__annotations__" => annotations = inst.dst,
-                &Op::SetItem { object, index: Operand::Constant(key), .. } if object.register() == annotations.take() => {
+                &Op::SetItem { object, index: Operand::Constant(key), .. }
+                    if object.register() == annotations.take() =>
+                {
                     if let Constant::Str(name) = &code.constants[key] {
                         function.annotated_names.push(name.as_str().into());
                     }
@@ -149,7 +151,8 @@ impl<'p> Program<'p> {
                 Op::Import { module, .. } => imported = Some(module.as_str()),
                 Op::FrameIntrinsic(FrameIntrinsic::ImportStar, _) => globals.star_imports.extend(imported),
                 Op::MakeClass { name, once: true, .. } => {
-                    let is_body = |body: &FunctionId| self[*body].code.kind == CodeKind::Class && self[*body].code.name == *name;
+                    let is_body =
+                        |body: &FunctionId| self[*body].code.kind == CodeKind::Class && self[*body].code.name == *name;
                     let body = self[id].nested.iter().copied().rfind(is_body);
                     self.classes_made_once.extend(body);
                 }

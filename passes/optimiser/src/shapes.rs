@@ -113,14 +113,19 @@ pub fn class_member(guesses: &Guesses, ancestors: &[ClassId], name: Name) -> Mem
     let is_known = |function: FunctionId| guesses.program[function].is_defined_once() && !is_written(&definer);
     let is_data = |atom: &Atom| {
         use Atom::*;
-        !matches!(atom, Unknown | Library(_) | Function(_) | Property(_) | ClassMethod(_) | StaticMethod(_) | Wrapper(_))
+        !matches!(
+            atom,
+            Unknown | Library(_) | Function(_) | Property(_) | ClassMethod(_) | StaticMethod(_) | Wrapper(_)
+        )
     };
     match guesses.atoms(guesses.of(Place::ClassAttribute(definer, name)))[..] {
         [Atom::Function(function)] if is_known(function) => Member::Method(function),
         [Atom::Property(function)] if is_known(function) => Member::Property(function),
         [Atom::ClassMethod(function)] if is_known(function) => Member::ClassMethod(function),
         [Atom::StaticMethod(function)] if is_known(function) => Member::StaticMethod(function),
-        ref atoms if atoms.iter().all(is_data) && !guesses.classes[&definer].has_foreign_base => Member::Shared(definer),
+        ref atoms if atoms.iter().all(is_data) && !guesses.classes[&definer].has_foreign_base => {
+            Member::Shared(definer)
+        }
         _ => Member::Unpredictable,
     }
 }

@@ -86,7 +86,9 @@ fn remove_unneeded(function: &mut Function) {
     }
 
     let kept: Vec<Vec<bool>> = (function.graph.iter())
-        .map(|(id, block)| block.head.parameters.iter().map(|&value| id == BlockId::ENTRY || needed.contains_idx(value)).collect())
+        .map(|(id, block)| {
+            block.head.parameters.iter().map(|&value| id == BlockId::ENTRY || needed.contains_idx(value)).collect()
+        })
         .collect();
     fn keep<T>(items: &mut Vec<T>, kept: &[bool]) {
         let mut kept = kept.iter();
@@ -94,7 +96,9 @@ fn remove_unneeded(function: &mut Function) {
     }
     for (block, own) in function.graph.blocks_mut().zip(&kept) {
         keep(&mut block.head.parameters, own);
-        block.insts.retain(|inst| inst.has_effect() || inst.definitions().iter().any(|&value| needed.contains_idx(value)));
+        block
+            .insts
+            .retain(|inst| inst.has_effect() || inst.definitions().iter().any(|&value| needed.contains_idx(value)));
         block.end.edges_mut().into_iter().for_each(|edge| keep(&mut edge.arguments, &kept[edge.target.index()]));
     }
 }

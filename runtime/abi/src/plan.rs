@@ -186,19 +186,43 @@ pub enum Then<S> {
     /// `__init__` must give `None`, and the instance is the result.
     Construct(S),
     /// On `NotImplemented`, the right operand gets its turn. `op` is the index of a binary operator.
-    Binary { op: u8, in_place: bool, left: S, right: S },
+    Binary {
+        op: u8,
+        in_place: bool,
+        left: S,
+        right: S,
+    },
     /// On `NotImplemented` from `__iadd__` or the like, the plain operator gets its turn.
-    InPlace { op: u8, left: S, right: S },
+    InPlace {
+        op: u8,
+        left: S,
+        right: S,
+    },
     /// `NotImplemented` from the right operand, which went last, is an error.
-    Reflected { op: u8, in_place: bool, left: S, right: S },
+    Reflected {
+        op: u8,
+        in_place: bool,
+        left: S,
+        right: S,
+    },
     /// As `Binary`, for a comparison.
-    Compare { op: u8, left: S, right: S },
+    Compare {
+        op: u8,
+        left: S,
+        right: S,
+    },
     /// The truth of what `__contains__` gave.
-    Truth { negated: bool },
+    Truth {
+        negated: bool,
+    },
     /// What `__bool__` gave, which must be a `bool`.
-    Bool { negated: bool },
+    Bool {
+        negated: bool,
+    },
     /// What `__len__` gave, which must be a size; or whether that is zero, or is not.
-    Length { is_zero: Option<bool> },
+    Length {
+        is_zero: Option<bool>,
+    },
 }
 
 impl<S> Then<S> {
@@ -231,7 +255,11 @@ pub enum Word {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Source {
     /// May be unset. If it is `owned`, its count comes with it.
-    Variant { tag: Word, payload: Word, owned: bool },
+    Variant {
+        tag: Word,
+        payload: Word,
+        owned: bool,
+    },
     Unsigned(Word),
     Integer(i128),
     Static(Offset),
@@ -244,5 +272,8 @@ pub enum Source {
 pub enum Object {
     Tuple(Vec<Source>),
     /// The fields that are set, in the order of their first stores.
-    Instance { class: Offset, fields: Vec<(u32, Source)> },
+    Instance {
+        class: Offset,
+        fields: Vec<(u32, Source)>,
+    },
 }

@@ -53,7 +53,7 @@ pub struct Single {
     pub name: String,
     pub passing: Passing,
     pub is_option: bool,
-    pub default: Option<Expr>,
+    pub default: Option<Box<Expr>>,
     pub none_is_absent: bool,
 }
 

@@ -35,7 +35,7 @@ impl ClassFlags {
 impl Class {
     #[inline]
     pub fn body(&self) -> &ClassBody {
-        self.body.get().map_or_else(|| self.make_native_body(), |body| body)
+        self.body.get().map(Box::as_ref).unwrap_or_else(|| self.make_native_body())
     }
 
     #[cold]
@@ -174,7 +174,7 @@ impl Class {
     /// Its own attributes. Change them only with [`Class::set_attribute`].
     #[inline]
     pub fn dict(&self) -> &Dict {
-        self.body().dict.get().map_or_else(|| self.make_native_dict(), |dict| dict)
+        self.body().dict.get().map(|dict| &**dict).unwrap_or_else(|| self.make_native_dict())
     }
 
     #[cold]

@@ -11,7 +11,7 @@ use nilpy_abi::Tag;
 use super::header::Header;
 use super::release::{borrow, finalizer_of, payload_table, run_finalizer};
 use super::trace::{Action, is_tracked};
-use super::{Global, Trace, Value, VariableCell, View, Visitor, heap, weak};
+use super::{Dict, Field, Global, List, Ref, Trace, Value, VariableCell, View, Visitor, heap, weak};
 
 static ENABLED: Global<Cell<bool>> = Global::new(Cell::new(true));
 static RUNNING: Global<Cell<bool>> = Global::new(Cell::new(false));
@@ -29,6 +29,7 @@ pub fn collect() -> usize {
     if RUNNING.replace(true) {
         return 0;
     }
+    announce("start", 0);
     let mut garbage = find_garbage();
     let headers = || garbage.iter().filter_map(Value::header);
     // All links are cut first, so that a weak reference that is garbage itself gets no callback.
@@ -50,8 +51,27 @@ pub fn collect() -> usize {
     drop((removed, garbage));
     // A heap that grows without making garbage is looked at less often.
     heap::sweep(if count == 0 { 4 } else { 2 });
+    announce("stop", count);
     RUNNING.set(false);
     count
+}
+
+/// `gc.callbacks`.
+pub fn callbacks() -> Ref<List> {
+    static CALLBACKS: Global<Field<Option<Ref<List>>>> = Global::new(Field::new(None));
+    CALLBACKS.get_or_insert_with(List::new)
+}
+
+fn announce(phase: &str, collected: usize) {
+    for callback in callbacks().iter() {
+        let details = Dict::new();
+        [("generation", 2), ("collected", collected), ("uncollectable", 0)]
+            .into_iter()
+            .for_each(|(name, count)| details.define(name, count));
+        if crate::protocols::call(&callback, &[phase.into(), details.into()]).is_err() {
+            crate::execution::report_unraisable(&callback);
+        }
+    }
 }
 
 /// An object with a count of zero is being freed, and its contents may be gone.

@@ -15,6 +15,7 @@ use super::reference::{assert_layout, headed};
 use super::{Borrowed, PyResult, Ref, Trace, Value, Visitor, heap};
 use crate::exceptions::memory_error;
 use crate::process::out_of_memory;
+use crate::protocols::{less, plainly_less};
 
 const MIXED: u8 = layout::list::MIXED;
 
@@ -332,6 +333,15 @@ impl List {
                 self.tags.get().add(first).swap(self.tags.get().add(second));
             }
         }
+    }
+
+    /// `list[first] < list[second]`, for two indices in range.
+    #[inline]
+    pub fn is_less(&self, first: usize, second: usize) -> PyResult<bool> {
+        assert!(first < self.len() && second < self.len());
+        // SAFETY: both places are in range, and the items are retained before any Python code can run.
+        let (first, second) = unsafe { (self.peek(first), self.peek(second)) };
+        plainly_less(&first, &second).map_or_else(|| less(&first.clone(), &second.clone()), Ok)
     }
 
     pub fn reverse(&self) {

@@ -124,6 +124,8 @@ pub struct ThreadState {
     pub outer_handled: RefCell<Vec<Option<Value>>>,
     /// The containers whose `repr` is being made.
     pub in_repr: RefCell<Vec<u64>>,
+    /// The `contextvars.Context` that has been entered.
+    pub context: Field<Option<Value>>,
 }
 
 /// The state of the thread that holds the global lock.
@@ -132,6 +134,7 @@ pub static THREAD: Global<ThreadState> = Global::new(ThreadState {
     handled: Field::new(None),
     outer_handled: RefCell::new(Vec::new()),
     in_repr: RefCell::new(Vec::new()),
+    context: Field::new(None),
 });
 
 impl ThreadState {
@@ -146,5 +149,6 @@ impl ThreadState {
         self.handled.set(other.handled.replace(self.handled.take()));
         self.outer_handled.swap(&other.outer_handled);
         self.in_repr.swap(&other.in_repr);
+        self.context.set(other.context.replace(self.context.take()));
     }
 }

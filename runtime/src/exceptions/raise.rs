@@ -120,7 +120,7 @@ pub trait Catch<T> {
 
 #[cold]
 fn discard_pending(class: &Class) -> PyResult<()> {
-    if pending_matches(class) { Ok(take_exception()).map(drop) } else { Err(Raised) }
+    pending_matches(class).then(|| drop(take_exception())).ok_or(Raised)
 }
 
 impl<T> Catch<T> for PyResult<T> {

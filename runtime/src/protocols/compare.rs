@@ -95,9 +95,40 @@ pub fn test(op: CompareOp, left: &Value, right: &Value) -> PyResult<bool> {
 
 #[inline]
 pub fn less(left: &Value, right: &Value) -> PyResult<bool> {
+    plainly_less(left, right).map_or_else(|| test(CompareOp::Less, left, right), Ok)
+}
+
+/// The same, if it can be told without calling anything: for scalars, and tuples that scalars decide.
+#[inline(always)]
+pub fn plainly_less(left: &Value, right: &Value) -> Option<bool> {
     match (left.view(), right.view()) {
-        (View::Int(left), View::Int(right)) => Ok(left < right),
-        _ => test(CompareOp::Less, left, right),
+        (View::Int(left), View::Int(right)) => Some(left < right),
+        (View::Tuple(left), View::Tuple(right)) => plain_order_of_items(left, right).map(Ordering::is_lt),
+        _ => plain_order(left, right).map(Ordering::is_lt),
+    }
+}
+
+#[inline(always)]
+fn plain_order(left: &Value, right: &Value) -> Option<Ordering> {
+    match (left.view(), right.view()) {
+        (View::Int(left), View::Int(right)) => Some(left.cmp(&right)),
+        (View::Float(left), View::Float(right)) => left.partial_cmp(&right),
+        (View::Str(left), View::Str(right)) => Some(left.cmp(right)),
+        _ => None,
+    }
+}
+
+#[inline]
+fn plain_order_of_items(left: &[Value], right: &[Value]) -> Option<Ordering> {
+    match left
+        .iter()
+        .zip(right)
+        .filter(|(first, second)| !first.is(second))
+        .map(|(first, second)| plain_order(first, second))
+        .find(|order| *order != Some(Ordering::Equal))
+    {
+        Some(order) => order,
+        None => Some(left.len().cmp(&right.len())),
     }
 }
 

@@ -129,7 +129,12 @@ impl Guesses<'_> {
         if parameters.star {
             self.write(Place::Items(collector(function, 0)), arguments.spread.unwrap_or_default());
         }
-        for (name, ty) in arguments.keywords.iter().map(|&(name, ty)| (Some(name), ty)).chain(arguments.spread_keywords.map(|ty| (None, ty))) {
+        for (name, ty) in arguments
+            .keywords
+            .iter()
+            .map(|&(name, ty)| (Some(name), ty))
+            .chain(arguments.spread_keywords.map(|ty| (None, ty)))
+        {
             if parameters.double_star && name.is_none_or(|name| info.parameter_named(name.as_str()).is_none()) {
                 self.write(Place::Items(collector(function, 1)), ty);
             }

@@ -56,7 +56,9 @@ impl Guesses<'_> {
     }
 
     pub(super) fn add_items(&mut self, container: Type, items: Type) {
-        for origin in self.atoms(container).iter().filter(|atom| !matches!(atom, Atom::Array(_))).filter_map(|atom| atom.origin()) {
+        for origin in
+            self.atoms(container).iter().filter(|atom| !matches!(atom, Atom::Array(_))).filter_map(|atom| atom.origin())
+        {
             self.write(Place::Items(origin), items);
         }
     }

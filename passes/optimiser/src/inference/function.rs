@@ -148,7 +148,11 @@ impl Visit<'_, '_> {
                 if self.code.constants[constant] == Constant::None =>
             {
                 let ty = &mut state[register.index()];
-                *ty = if outcome == negated { types.filter(*ty, |atom| atom != Atom::None) } else { types.of(Atom::None) };
+                *ty = if outcome == negated {
+                    types.filter(*ty, |atom| atom != Atom::None)
+                } else {
+                    types.of(Atom::None)
+                };
             }
             Some(&Op::Truth { negated, value: Operand::Use(register) }) if outcome != negated => {
                 state[register.index()] = types.filter(state[register.index()], |atom| atom != Atom::None);
@@ -246,7 +250,9 @@ impl Visit<'_, '_> {
                 return g.read(Place::ClassAttribute(self.id.as_class(), name.as_str().into()));
             }
             Op::LoadName(name) => return g.global(name.as_str().into()),
-            Op::StoreName(name, _) => g.write(Place::ClassAttribute(self.id.as_class(), name.as_str().into()), types[0]),
+            Op::StoreName(name, _) => {
+                g.write(Place::ClassAttribute(self.id.as_class(), name.as_str().into()), types[0])
+            }
             Op::MakeCell(register) => {
                 let content = self.operand(Operand::Use(*register));
                 self.guesses.write(Place::Cell(self.id, *register), content);

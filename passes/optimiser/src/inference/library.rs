@@ -17,7 +17,9 @@ impl Guesses<'_> {
     pub(super) fn unbound_global(&mut self, module: ModuleId, name: Name) -> Type {
         for source in self.program.star_imports(module) {
             match self.program.module_named(source) {
-                Some(source) if self.program.binds_global(source, name) => return self.read(Place::Global(source, name)),
+                Some(source) if self.program.binds_global(source, name) => {
+                    return self.read(Place::Global(source, name));
+                }
                 None if *source == "math" && (MATH_FUNCTIONS.contains(&name.as_str()) || name.as_str() == "pi") => {
                     return self.library_member("math".into(), name);
                 }
@@ -291,14 +293,19 @@ impl Guesses<'_> {
                 counter
             }
             "array.array" => {
-                let holds_floats = matches!(self.atoms(first)[..], [Atom::Text(code)] if matches!(code.as_str(), "d" | "f"));
+                let holds_floats =
+                    matches!(self.atoms(first)[..], [Atom::Text(code)] if matches!(code.as_str(), "d" | "f"));
                 let items = self.atom(if holds_floats { Atom::Float } else { Atom::Int });
                 let array = self.container(Atom::Array, 0, items);
                 self.atom(array)
             }
             "heapq.heappush" | "heapq.heappop" | "heapq.heappushpop" | "heapq.heapreplace" | "bisect.insort" => {
                 self.add_items(first, second);
-                if matches!(path, "heapq.heappush" | "bisect.insort") { self.atom(Atom::None) } else { self.items(first) }
+                if matches!(path, "heapq.heappush" | "bisect.insort") {
+                    self.atom(Atom::None)
+                } else {
+                    self.items(first)
+                }
             }
             "heapq.nlargest" | "heapq.nsmallest" => {
                 let items = self.items(second);

@@ -168,7 +168,8 @@ impl Guesses<'_> {
     /// The instantiated classes whose instances have an attribute of that name.
     pub fn classes_with(&self, name: Name) -> Vec<ClassId> {
         let has_it = |class: &ClassGuesses| {
-            self.definer(&class.mro, name).is_some() || class.mro.iter().any(|c| self.classes[c].fields.contains_key(&name))
+            self.definer(&class.mro, name).is_some()
+                || class.mro.iter().any(|c| self.classes[c].fields.contains_key(&name))
         };
         self.classes.iter().filter(|(_, class)| class.instantiated && has_it(class)).map(|(&id, _)| id).collect()
     }
@@ -190,7 +191,11 @@ impl Guesses<'_> {
             let later = g.classes[&class].mro.iter().copied().skip_while(|&ancestor| ancestor != current).skip(1);
             let later: Vec<ClassId> = later.collect();
             if g.definer(&later, name).is_none() {
-                return if name.as_str() == "__new__" { g.atom(Atom::Library("object.__new__".into())) } else { Type::UNKNOWN };
+                return if name.as_str() == "__new__" {
+                    g.atom(Atom::Library("object.__new__".into()))
+                } else {
+                    Type::UNKNOWN
+                };
             }
             let found = g.lookup(&later, name);
             g.bind(found, class, matches!(receiver, Atom::Instance(_)))
@@ -291,10 +296,15 @@ impl Guesses<'_> {
             _ => return ty,
         };
         let classes = self.atoms(classes);
-        let kept = self.atoms(ty).iter().copied().filter(|&atom| {
-            let answers: Vec<_> = classes.iter().map(|&class| self.is_instance(atom, class)).collect();
-            if answers.contains(&Some(true)) { outcome } else { answers.contains(&None) || !outcome }
-        }).collect::<Vec<_>>();
+        let kept = self
+            .atoms(ty)
+            .iter()
+            .copied()
+            .filter(|&atom| {
+                let answers: Vec<_> = classes.iter().map(|&class| self.is_instance(atom, class)).collect();
+                if answers.contains(&Some(true)) { outcome } else { answers.contains(&None) || !outcome }
+            })
+            .collect::<Vec<_>>();
         self.types.filter(ty, |atom| kept.contains(&atom))
     }
 

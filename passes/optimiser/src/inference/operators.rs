@@ -34,9 +34,9 @@ impl Guesses<'_> {
         if in_place {
             results.push(self.special(left, &format!("__i{method}__"), &[right]));
         }
-        results.push(self.for_atoms(left, |g, left| {
-            g.for_atoms(right, |g, right| g.binary_of_atoms(op, in_place, left, right))
-        }));
+        results.push(
+            self.for_atoms(left, |g, left| g.for_atoms(right, |g, right| g.binary_of_atoms(op, in_place, left, right))),
+        );
         let all = self.join_all(results);
         self.types.filter(all, |atom| atom != Atom::NotImplemented)
     }

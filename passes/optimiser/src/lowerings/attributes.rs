@@ -58,7 +58,8 @@ pub struct Usage {
 /// Picks a lowering for each usage.
 pub fn pick(usages: &[Usage], costs: &Costs) -> Vec<Lowering> {
     let question = |usage: &Usage| {
-        let writes = [(usage.class_write, Proof::NeverClassWritten), (usage.instance_write, Proof::NeverInstanceWritten)];
+        let writes =
+            [(usage.class_write, Proof::NeverClassWritten), (usage.instance_write, Proof::NeverInstanceWritten)];
         let proofs = writes.into_iter().filter(|(write, _)| write.is_none()).map(|(_, proof)| proof).collect();
         Question { operator: Term::Attribute, proofs }
     };
@@ -95,7 +96,8 @@ pub fn run(guesses: &Guesses, facts: &Facts, heat: &Heat, options: &Options) -> 
     for (&class, info) in &guesses.classes {
         let names = info.mro.iter().flat_map(|&ancestor| own_attributes(guesses, ancestor));
         for name in names.collect::<indexmap::IndexSet<Name, FxBuildHasher>>() {
-            let root = info.mro.iter().copied().rfind(|&ancestor| own_attributes(guesses, ancestor).any(|own| own == name));
+            let root =
+                info.mro.iter().copied().rfind(|&ancestor| own_attributes(guesses, ancestor).any(|own| own == name));
             let usage = usages.entry((root.unwrap_or(class), name)).or_default();
             let anywhere = guesses.blind_writes.get(&name).copied().or(facts.runs_text);
             for ancestor in info.mro.iter().map(|ancestor| &guesses.classes[ancestor]) {
@@ -111,7 +113,13 @@ pub fn run(guesses: &Guesses, facts: &Facts, heat: &Heat, options: &Options) -> 
         }
     }
     let lowerings = pick(&usages.values().copied().collect::<Vec<_>>(), &options.costs);
-    Attributes(usages.into_iter().zip(lowerings).map(|((key, usage), lowering)| (key, Attribute { usage, lowering })).collect())
+    Attributes(
+        usages
+            .into_iter()
+            .zip(lowerings)
+            .map(|((key, usage), lowering)| (key, Attribute { usage, lowering }))
+            .collect(),
+    )
 }
 
 impl Attributes {
@@ -127,7 +135,8 @@ pub fn own_attributes<'a>(guesses: &'a Guesses, class: ClassId) -> impl Iterator
         matches!(atom, Function(_) | Property(_) | ClassMethod(_) | StaticMethod(_) | Wrapper(_))
     };
     let defined = guesses.program[class.body()].stored_names.iter().copied();
-    let data = defined.filter(move |&name| !guesses.atoms(guesses.of(Place::ClassAttribute(class, name))).iter().any(is_method));
+    let data = defined
+        .filter(move |&name| !guesses.atoms(guesses.of(Place::ClassAttribute(class, name))).iter().any(is_method));
     data.chain(guesses.classes[&class].class_writes.keys().copied()).filter(|name| !name.as_str().starts_with("__"))
 }
 

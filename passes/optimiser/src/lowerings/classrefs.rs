@@ -63,7 +63,10 @@ pub fn run(guesses: &Guesses, heat: &Heat, costs: &Costs) -> Classrefs {
         for (&point, classes) in &guesses.functions[function.index()].constructed {
             let are_plain = classes.len() <= MOST_CLASSES && classes.iter().all(|&c| classrefs.is_plain(guesses, c));
             sites.push(Site { function, point });
-            questions.push(Question { operator: Term::Construct, proofs: Vec::from_iter(are_plain.then_some(Proof::PlainClasses)) });
+            questions.push(Question {
+                operator: Term::Construct,
+                proofs: Vec::from_iter(are_plain.then_some(Proof::PlainClasses)),
+            });
         }
     }
     let picks = choose(questions, &rules(), costs, price).into_iter().map(|pick| matches!(pick, Term::InPlace(_)));

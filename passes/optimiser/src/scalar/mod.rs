@@ -71,7 +71,9 @@ impl CostFunction<Term> for Cycles<'_> {
         let needs_exact = |operand: Id| if self.0[operand].data.fits_word() { 0 } else { 20 };
         let own = match *term {
             Term::Constant(_) | Term::Input(_) => 0,
-            Term::FloorDivide([left, right]) | Term::Modulo([left, right]) => 30 + needs_exact(left) + needs_exact(right),
+            Term::FloorDivide([left, right]) | Term::Modulo([left, right]) => {
+                30 + needs_exact(left) + needs_exact(right)
+            }
             Term::ShiftRight([left, _]) => 1 + needs_exact(left),
             Term::Multiply(_) | Term::MultiplyHigh(_) => 3,
             // The processor reports the overflow of a multiplication, but not of a shift.

@@ -75,13 +75,17 @@ pub fn range_of_operation(op: BinaryOp, left: Range, right: Range) -> Range {
             let low = if right.low == i128::MIN { i128::MIN } else { (right.low + 1).min(0) };
             Range { low, high: if are_natural { high.min(left.high) } else { high } }
         }
-        BinaryOp::FloorDivide if right.low >= 0 => at_corners(op, left, Range { low: right.low.max(1), high: right.high.max(1) }),
+        BinaryOp::FloorDivide if right.low >= 0 => {
+            at_corners(op, left, Range { low: right.low.max(1), high: right.high.max(1) })
+        }
         BinaryOp::FloorDivide if left.is_bounded() => {
             let magnitude = left.high.max(-left.low);
             Range { low: -magnitude, high: magnitude }
         }
         BinaryOp::FloorDivide => Range::ANY,
-        BinaryOp::ShiftLeft | BinaryOp::ShiftRight => at_corners(op, left, Range { low: right.low.max(0), high: right.high.max(0) }),
+        BinaryOp::ShiftLeft | BinaryOp::ShiftRight => {
+            at_corners(op, left, Range { low: right.low.max(0), high: right.high.max(0) })
+        }
         _ => at_corners(op, left, right),
     }
 }

@@ -81,7 +81,14 @@ struct Derived {
 }
 
 impl Applier<Term, Ranges> for Derived {
-    fn apply_one(&self, egraph: &mut Graph, id: Id, bindings: &Subst, ast: Option<&PatternAst<Term>>, rule: Symbol) -> Vec<Id> {
+    fn apply_one(
+        &self,
+        egraph: &mut Graph,
+        id: Id,
+        bindings: &Subst,
+        ast: Option<&PatternAst<Term>>,
+        rule: Symbol,
+    ) -> Vec<Id> {
         let [a, c, x, y] = self.names;
         let constant = egraph[bindings[c]].data.constant();
         let Some(values) = constant.and_then(|c| (self.derive)(egraph[bindings[a]].data, c)) else { return Vec::new() };

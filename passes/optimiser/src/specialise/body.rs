@@ -1,9 +1,9 @@
 //! The walk over a code's blocks, for the typed body's own function and for each one inlined in it.
 
 use nilpy_abi::Tag;
+use nilpy_abi::layout::frame;
 use nilpy_abi::plan::{Cause, Then};
 use nilpy_abi::primitive::CONTINUE;
-use nilpy_abi::layout::frame;
 use nilpy_ir::core::{CodeKind, Inst, Intrinsic, Op, Point, Terminator};
 use nilpy_ir::graph::BlockId;
 use nilpy_ir::machine::{self, Condition, Width};
@@ -33,7 +33,12 @@ impl Specialiser<'_, '_> {
     pub(super) fn walk(&mut self, start: Vec<Path>) -> Vec<Path> {
         let (code, flow) = (self.code(), &self.program[self.frame().function].flow);
         let count = code.graph.len();
-        let mut walk = Walk { arriving: vec![Vec::new(); count], is_done: vec![false; count], headers: Vec::new(), returns: Vec::new() };
+        let mut walk = Walk {
+            arriving: vec![Vec::new(); count],
+            is_done: vec![false; count],
+            headers: Vec::new(),
+            returns: Vec::new(),
+        };
         walk.arriving[0] = start;
         for &block in flow.order() {
             self.frame_mut().point = flow.start(block);
@@ -129,7 +134,9 @@ impl Specialiser<'_, '_> {
         let several = match &inst.op {
             Op::LoadMethod { receiver, .. } => inst.dst.into_iter().chain([*receiver]).collect(),
             Op::Unpack { targets, .. } => targets.clone(),
-            Op::IterStart { state, .. } | Op::ReversedStart { state, .. } | Op::RangeStart { state, .. } => state.registers().to_vec(),
+            Op::IterStart { state, .. } | Op::ReversedStart { state, .. } | Op::RangeStart { state, .. } => {
+                state.registers().to_vec()
+            }
             _ => return inst.dst.into_iter().for_each(|dst| self.exchange(self.register(dst), result)),
         };
         let (tuple, _) = self.as_virtual(result).expect("several results");

@@ -1,9 +1,9 @@
 //! Lays out the program's static data, and gathers the plan that tells the runtime what goes there.
 
 use indexmap::{IndexMap, IndexSet};
+use nilpy_abi::Tag;
 use nilpy_abi::layout::{slot, variant};
 use nilpy_abi::plan::{self, Assumption, CodeRef, Found, Lookup, Offset, Plan};
-use nilpy_abi::Tag;
 use nilpy_ir::core::{Constant, ConstantId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -81,7 +81,10 @@ fn reserve(size: &mut u32, bytes: i32) -> Offset {
 }
 
 pub fn code_ref(program: &Program, function: FunctionId) -> CodeRef {
-    CodeRef { module: program.module_index(program[function].module), code: program[function].code_id.into_raw().into_u32() }
+    CodeRef {
+        module: program.module_index(program[function].module),
+        code: program[function].code_id.into_raw().into_u32(),
+    }
 }
 
 impl Data {
@@ -186,17 +189,26 @@ impl Data {
 
         let known_at_start = self.statics.iter().filter_map(|(value, &offset)| {
             let value = match *value {
-                Static::Constant(function, id) => plan::Static::Constant(code_ref(program, function), id.into_raw().into_u32()),
+                Static::Constant(function, id) => {
+                    plan::Static::Constant(code_ref(program, function), id.into_raw().into_u32())
+                }
                 Static::Name(name) => plan::Static::Name(name.to_string()),
                 Static::Integer(value) => plan::Static::Integer(value),
                 Static::Method(tag, name) => plan::Static::Method(tag, name.to_string()),
-                Static::Function(_) | Static::Class(_) | Static::Native(_) | Static::Module(_) | Static::Unbound(..) => return None,
+                Static::Function(_)
+                | Static::Class(_)
+                | Static::Native(_)
+                | Static::Module(_)
+                | Static::Unbound(..) => return None,
             };
             Some((offset, value))
         });
         let keywords = self.keyword_names.iter().map(|(names, &offset)| (offset, plan::Static::Names(names.clone())));
-        let sites = self.attribute_sites.iter().map(|((name, ..), &offset)| (offset, plan::Static::Name(name.to_string())));
-        let global = |(&(module, name), &offset): (&(ModuleId, Name), _)| (offset, program.module_index(module), name.to_string());
+        let sites =
+            self.attribute_sites.iter().map(|((name, ..), &offset)| (offset, plan::Static::Name(name.to_string())));
+        let global = |(&(module, name), &offset): (&(ModuleId, Name), _)| {
+            (offset, program.module_index(module), name.to_string())
+        };
         Plan {
             functions,
             classes,

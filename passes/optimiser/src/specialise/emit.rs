@@ -156,7 +156,12 @@ impl Specialiser<'_, '_> {
     pub(super) fn word(&mut self, op: WordOp, left: impl Into<Operand>, right: impl Into<Operand>) -> Operand {
         let (left, right) = (left.into(), right.into());
         fold(op, left, right).unwrap_or_else(|| {
-            self.compute(Computation::Word(op, left, right), Class::Word, |dst| machine::Inst::Word { op, dst, left, right })
+            self.compute(Computation::Word(op, left, right), Class::Word, |dst| machine::Inst::Word {
+                op,
+                dst,
+                left,
+                right,
+            })
         })
     }
 
@@ -173,7 +178,11 @@ impl Specialiser<'_, '_> {
             }
             _ => {}
         }
-        let result = self.compute(Computation::Unary(op, source), op.classes().1, |dst| machine::Inst::Unary { op, dst, source });
+        let result = self.compute(Computation::Unary(op, source), op.classes().1, |dst| machine::Inst::Unary {
+            op,
+            dst,
+            source,
+        });
         if let (UnaryOp::DoubleFromBits, Operand::Value(double)) = (op, result) {
             self.double_bits.insert(double, source);
         }
@@ -237,7 +246,12 @@ impl Specialiser<'_, '_> {
         Address::stack(0)
     }
 
-    pub(super) fn primitive<const N: usize>(&mut self, which: Primitive, arguments: &[Operand], class: Class) -> [Operand; N] {
+    pub(super) fn primitive<const N: usize>(
+        &mut self,
+        which: Primitive,
+        arguments: &[Operand],
+        class: Class,
+    ) -> [Operand; N] {
         let site = (which.effects() == Effects::Any).then(|| self.before_python());
         let results: [Value; N] = std::array::from_fn(|_| self.out.values.alloc(class));
         let rare = self.is_cold() && site.is_none();
@@ -274,7 +288,13 @@ impl Specialiser<'_, '_> {
 
 impl<'s, 'p> Specialiser<'s, 'p> {
     /// `if condition { then() } else { otherwise() }`, for effects only.
-    pub(super) fn either(&mut self, condition: Condition, is_rare: bool, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+    pub(super) fn either(
+        &mut self,
+        condition: Condition,
+        is_rare: bool,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
         match decide(condition) {
             Some(true) => return then(self),
             Some(false) => return otherwise(self),

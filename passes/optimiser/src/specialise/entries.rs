@@ -69,14 +69,20 @@ impl Specialiser<'_, '_> {
                     self.unboxed(tag, payload)
                 }
                 Representation::Unsigned => Content::Int { bits: word(Class::Word), range: Range::UNSIGNED },
-                Representation::Variant => Content::Variant { tag: word(Class::Word), payload: word(Class::Word), tags: Tags::ANY },
+                Representation::Variant => {
+                    Content::Variant { tag: word(Class::Word), payload: word(Class::Word), tags: Tags::ANY }
+                }
             };
             let hold = if self.analyses.owns_parameter(self.program, id, index) { Hold::Owned } else { Hold::Stable };
             self.scratch(Val::held(content, hold).guessed(self.guesses.of(Place::Parameter(id, index))));
         }
         if let Some(dispatch) = dispatch {
             let called = self.new_block(false);
-            self.end(Terminator::Branch { condition: equal(self.entered_with, 0), then: called.into(), otherwise: dispatch.into() });
+            self.end(Terminator::Branch {
+                condition: equal(self.entered_with, 0),
+                then: called.into(),
+                otherwise: dispatch.into(),
+            });
             self.continue_in(called);
         }
         self.fill_frame(closure);
@@ -110,11 +116,18 @@ impl Specialiser<'_, '_> {
         self.switch_to(Path::empty(block));
         let temporaries = self.program[site.function].flow.temporaries(code, site.point);
         for register in (0..code.register_count).map(Reg) {
-            let is_cell = code.locals.get(register.index()).is_some_and(|local| local.kind == core::LocalKind::Captured);
+            let is_cell =
+                code.locals.get(register.index()).is_some_and(|local| local.kind == core::LocalKind::Captured);
             let tags = match temporaries.get(register) {
                 core::Content::Set => Tags::ANY,
                 _ if is_cell => Tag::Cell.into(),
-                _ if site.point == Point(0) && register.0 >= code.parameters.count() && code.kind != CodeKind::Module && !code.graph[BlockId::ENTRY].head.is_loop_header => Tag::Unset.into(),
+                _ if site.point == Point(0)
+                    && register.0 >= code.parameters.count()
+                    && code.kind != CodeKind::Module
+                    && !code.graph[BlockId::ENTRY].head.is_loop_header =>
+                {
+                    Tag::Unset.into()
+                }
                 core::Content::Either => Tags::ANY.with(Tag::Unset),
                 core::Content::Unset => Tag::Unset.into(),
             };
@@ -136,7 +149,11 @@ impl Specialiser<'_, '_> {
         // Later points first: a generator is resumed more often than it is started.
         for (at, entry) in std::mem::take(&mut self.frame_entries).into_iter().rev() {
             let next = self.new_block(self.is_cold());
-            self.end(Terminator::Branch { condition: equal(point, i64::from(at.0)), then: entry.into(), otherwise: next.into() });
+            self.end(Terminator::Branch {
+                condition: equal(point, i64::from(at.0)),
+                then: entry.into(),
+                otherwise: next.into(),
+            });
             self.continue_in(next);
         }
         self.end(Terminator::Return(vec![CONTINUE.into(), 0.into()]));
@@ -157,21 +174,43 @@ impl Specialiser<'_, '_> {
     }
 
     /// Calls a typed body with its parameters already in their representations.
-    pub(super) fn call_typed_body(&mut self, callee: FunctionId, closure: Operand, parameters: Vec<Operand>, site: Option<u32>) -> [Operand; 2] {
+    pub(super) fn call_typed_body(
+        &mut self,
+        callee: FunctionId,
+        closure: Operand,
+        parameters: Vec<Operand>,
+        site: Option<u32>,
+    ) -> [Operand; 2] {
         let function = &self.program[callee];
         let frame = function.flow.has_loop().then_some(Operand::Constant(0));
-        let arguments = frame.into_iter().chain((!function.is_defined_once()).then_some(closure)).chain(parameters).collect();
+        let arguments =
+            frame.into_iter().chain((!function.is_defined_once()).then_some(closure)).chain(parameters).collect();
         self.call_for_variant(Callee::Function(self.analyses.bodies[&callee]), arguments, site)
     }
 
-    pub(super) fn call_for_variant(&mut self, callee: Callee, arguments: Vec<Operand>, site: Option<u32>) -> [Operand; 2] {
+    pub(super) fn call_for_variant(
+        &mut self,
+        callee: Callee,
+        arguments: Vec<Operand>,
+        site: Option<u32>,
+    ) -> [Operand; 2] {
         let results = [(); 2].map(|()| self.out.values.alloc(Class::Word));
-        self.push(Inst::Machine(machine::Inst::Call(Call { callee, arguments, results: results.to_vec(), site, rare: false })));
+        self.push(Inst::Machine(machine::Inst::Call(Call {
+            callee,
+            arguments,
+            results: results.to_vec(),
+            site,
+            rare: false,
+        })));
         results.map(Operand::from)
     }
 
     /// The operands that pass a value of the right kind, as a typed body takes it.
-    pub(super) fn represent(&mut self, (tag, payload): (Operand, Operand), representation: Representation) -> Vec<Operand> {
+    pub(super) fn represent(
+        &mut self,
+        (tag, payload): (Operand, Operand),
+        representation: Representation,
+    ) -> Vec<Operand> {
         let is_double = matches!(payload, Operand::Value(value) if self.out.values[value] == Class::Double);
         match representation {
             Representation::Raw(Tag::Float) => vec![self.value(payload, Class::Double).into()],
@@ -219,7 +258,13 @@ pub fn checked_entry(unit: &mut Unit, id: FunctionId) -> typed::Function {
     s.continue_in(mismatch);
     let results = vec![s.out.values.alloc(Class::Word), s.out.values.alloc(Class::Word)];
     let end = Terminator::Return(results.iter().map(|&value| value.into()).collect());
-    s.push(Inst::Primitive { which: Primitive::GenericEntry, arguments: vec![closure, parameters], results, site: None, rare: false });
+    s.push(Inst::Primitive {
+        which: Primitive::GenericEntry,
+        arguments: vec![closure, parameters],
+        results,
+        site: None,
+        rare: false,
+    });
     s.end(end);
     s.out
 }

@@ -70,7 +70,8 @@ impl Specialiser<'_, '_> {
     fn is_pinned(&self, register: Reg) -> bool {
         let (function, code) = (self.frame().function, self.code());
         let is_captured = code.locals.get(register.index()).is_some_and(|local| local.kind == LocalKind::Captured);
-        let is_lent = register.0 < code.parameters.count() && !self.analyses.owns_parameter(self.program, function, register.0);
+        let is_lent =
+            register.0 < code.parameters.count() && !self.analyses.owns_parameter(self.program, function, register.0);
         code.kind == CodeKind::Function && (is_captured || is_lent)
     }
 
@@ -126,10 +127,12 @@ impl Specialiser<'_, '_> {
 
     fn first_crossing(&mut self, block: BlockId, index: usize) -> Crossing {
         let (slot, register) = (Slot::Stack(index), self.register_at(index));
-        let changes = register.is_some_and(|register| self.program[self.frame().function].flow.loop_writes(block, register));
+        let changes =
+            register.is_some_and(|register| self.program[self.frame().function].flow.loop_writes(block, register));
         let is_own = self.frames.len() == 1 && register.is_some();
         // A generator would otherwise store at each `yield` what the loop never changes.
-        let stays_in_frame = is_own && !changes && self.code().kind != CodeKind::Function && !self.path[slot].is_unset();
+        let stays_in_frame =
+            is_own && !changes && self.code().kind != CodeKind::Function && !self.path[slot].is_unset();
         if stays_in_frame && matches!(self.content(slot), Content::Static(_)) {
             self.make_variant(slot);
         }
@@ -151,8 +154,11 @@ impl Specialiser<'_, '_> {
         for index in 0..self.path.slots.len() {
             let mut crossing = self.first_crossing(core_block, index);
             if let Some(earlier) = earlier.as_ref().map(|context| context[index]) {
-                let form = if earlier.changes { coarse(self.wider(earlier.form, crossing.form), true) } else { crossing.form };
-                let hold = [Hold::InFrame, Hold::Owned, Hold::Borrowed].into_iter().find(|hold| [earlier.hold, crossing.hold].contains(hold));
+                let form =
+                    if earlier.changes { coarse(self.wider(earlier.form, crossing.form), true) } else { crossing.form };
+                let hold = [Hold::InFrame, Hold::Owned, Hold::Borrowed]
+                    .into_iter()
+                    .find(|hold| [earlier.hold, crossing.hold].contains(hold));
                 crossing = Crossing { form, hold: hold.unwrap_or(Hold::Stable), changes: earlier.changes };
             }
             // What a frame brings in is not stable unless that frame goes on keeping it.
@@ -213,7 +219,11 @@ impl Specialiser<'_, '_> {
         for ((known, wider), old) in known.iter_mut().zip(widened).zip(&header.context) {
             if wider != *old {
                 let hold = if known.hold == Hold::Owned { Hold::Owned } else { wider.hold };
-                *known = Crossing { form: self.wider(known.form, wider.form), hold, changes: known.changes || wider.changes };
+                *known = Crossing {
+                    form: self.wider(known.form, wider.form),
+                    hold,
+                    changes: known.changes || wider.changes,
+                };
             }
         }
         self.contexts.0.insert(self.key(), known);
@@ -223,7 +233,9 @@ impl Specialiser<'_, '_> {
     /// Exits unless the value has the form.
     fn conform(&mut self, slot: Slot, form: Form) -> Flow<()> {
         match form {
-            Form::Int(range) if range.within(Range::SIGNED) => self.narrow(slot, Tag::Int).and_then(|()| self.narrow_range(slot, range)),
+            Form::Int(range) if range.within(Range::SIGNED) => {
+                self.narrow(slot, Tag::Int).and_then(|()| self.narrow_range(slot, range))
+            }
             Form::Int(range) => self.narrow_to_unsigned(slot).and_then(|()| self.narrow_range(slot, range)),
             Form::Float => self.narrow(slot, Tag::Float),
             Form::Variant(tags) => self.narrow(slot, tags),
@@ -277,11 +289,22 @@ impl Specialiser<'_, '_> {
     fn borrow_from_elsewhere(&mut self, slot: Slot) -> Flow<()> {
         use nilpy_ir::machine::{Condition, Inst, Relation, Width};
         let Some(payload) = self.content(slot).counted_payload() else { return Some(()) };
-        let (count, is_counted) = (self.at(payload, nilpy_abi::layout::header::COUNT), self.has_tags(slot, Tags::COUNTED));
-        self.either(is_counted, false, |s| {
-            s.guard_in_place(Condition::Memory(Relation::Above, Width::U32, count, Operand::Constant(1)));
-            s.push(nilpy_ir::typed::Inst::Machine(Inst::AddToMemory { width: Width::U32, address: count, amount: -1, when: None }));
-        }, |_| {});
+        let (count, is_counted) =
+            (self.at(payload, nilpy_abi::layout::header::COUNT), self.has_tags(slot, Tags::COUNTED));
+        self.either(
+            is_counted,
+            false,
+            |s| {
+                s.guard_in_place(Condition::Memory(Relation::Above, Width::U32, count, Operand::Constant(1)));
+                s.push(nilpy_ir::typed::Inst::Machine(Inst::AddToMemory {
+                    width: Width::U32,
+                    address: count,
+                    amount: -1,
+                    when: None,
+                }));
+            },
+            |_| {},
+        );
         self.leave_frame(slot);
         self.path[slot].hold = Hold::Borrowed;
         Some(())

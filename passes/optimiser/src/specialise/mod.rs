@@ -122,7 +122,8 @@ pub fn run(unit: &mut Unit, function: FunctionId, first_exit: u32) -> TypedBody 
 impl<'s, 'p> Specialiser<'s, 'p> {
     fn new(unit: &'s mut Unit<'_, 'p>, contexts: &'s mut Contexts, function: FunctionId, first_exit: u32) -> Self {
         let program = unit.guesses.program;
-        let name = format!("{}:{}", program.module(program[function].module).name, program[function].code.qualified_name);
+        let name =
+            format!("{}:{}", program.module(program[function].module).name, program[function].code.qualified_name);
         let (graph, layout) = (Graph::default(), Vec::new());
         let mut specialiser = Self {
             program,

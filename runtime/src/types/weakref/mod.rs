@@ -37,6 +37,10 @@ impl WeakRef {
         Ok(reference)
     }
 
+    pub fn has_callback(&self) -> bool {
+        self.callback.is_set()
+    }
+
     pub fn target(&self) -> Option<Value> {
         self.link.upgrade().or_else(|| self.permanent.clone())
     }

@@ -16,7 +16,8 @@ use crate::specialise::state::{Cell, Progress, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
 /// Values that could have a `__get__` or a `__set__`.
-const MAYBE_DESCRIPTORS: Tags = Tags::of(&[Tag::Builtin, Tag::Def, Tag::Closure, Tag::Object, Tag::Instance, Tag::Class, Tag::LocalClass]);
+const MAYBE_DESCRIPTORS: Tags =
+    Tags::of(&[Tag::Builtin, Tag::Def, Tag::Closure, Tag::Object, Tag::Instance, Tag::Class, Tag::LocalClass]);
 
 impl Specialiser<'_, '_> {
     pub(super) fn generic_attribute(&mut self, which: Primitive, slots: &[Slot], name: Name) -> Flow<Slot> {
@@ -37,15 +38,19 @@ impl Specialiser<'_, '_> {
             return result;
         }
         self.expect(object)?;
-        let predict = |s: &Self, class| Some(s.member(class, name)).filter(|member| is_data(*member) || matches!(member, Member::Property(_)));
+        let predict = |s: &Self, class| {
+            Some(s.member(class, name)).filter(|member| is_data(*member) || matches!(member, Member::Property(_)))
+        };
         self.by_class(object, &[name], predict, |s, member| match member {
             Member::Property(getter) => s.invoke_static(getter, &[object], Then::Nothing),
             _ => s.read_data(object, name, member, |_, value| Some(value)),
         })?;
         let on_class = |s: &Self, class| s.class_member(class, name);
-        self.by_class_value(object, |s, class| matches!(on_class(s, class), Member::Shared(_) | Member::Method(_) | Member::StaticMethod(_)), |s, class| {
-            s.read_from_class(class, name)
-        })?;
+        self.by_class_value(
+            object,
+            |s, class| matches!(on_class(s, class), Member::Shared(_) | Member::Method(_) | Member::StaticMethod(_)),
+            |s, class| s.read_from_class(class, name),
+        )?;
         self.generic_attribute(Primitive::GetAttribute, &[object], name)
     }
 
@@ -53,7 +58,11 @@ impl Specialiser<'_, '_> {
     pub(super) fn class_member(&self, class: ClassId, name: Name) -> Member {
         let info = &self.guesses.classes[&class];
         // A record's class attributes are defaults, which a library may remove or replace.
-        if self.guesses.record_fields(class).contains(&name) { Member::Unpredictable } else { class_member(self.guesses, &info.mro, name) }
+        if self.guesses.record_fields(class).contains(&name) {
+            Member::Unpredictable
+        } else {
+            class_member(self.guesses, &info.mro, name)
+        }
     }
 
     pub(super) fn read_from_class(&mut self, class: ClassId, name: Name) -> Flow<Slot> {
@@ -61,13 +70,21 @@ impl Specialiser<'_, '_> {
         self.rely_on(class, name, member);
         match member {
             Member::Shared(definer) => self.read_shared(definer, name),
-            Member::Method(function) | Member::StaticMethod(function) => Some(self.scratch(Val::known(Static::Function(function)))),
+            Member::Method(function) | Member::StaticMethod(function) => {
+                Some(self.scratch(Val::known(Static::Function(function))))
+            }
             _ => unreachable!("{member:?} is not read from a class"),
         }
     }
 
     /// Reads a field or a class attribute of an instance whose shape is known, and passes it to `use_it`.
-    pub(super) fn read_data(&mut self, object: Slot, name: Name, member: Member, use_it: impl Fn(&mut Self, Slot) -> Flow<Slot>) -> Flow<Slot> {
+    pub(super) fn read_data(
+        &mut self,
+        object: Slot,
+        name: Name,
+        member: Member,
+        use_it: impl Fn(&mut Self, Slot) -> Flow<Slot>,
+    ) -> Flow<Slot> {
         let guess = self.result_guess();
         let value = match (member, self.as_virtual(object).map(|(id, _)| id)) {
             (Member::Literal(value), _) => self.scratch(Val::constant_int(value as i64)),
@@ -75,7 +92,9 @@ impl Specialiser<'_, '_> {
             (Member::Field(index) | Member::Copied(index, _) | Member::Override(index, _), Some(id)) => {
                 match (self.path[Slot::Field(id, index as usize)], member) {
                     (value, _) if !value.is_unset() => self.scratch(value.alias()),
-                    (_, Member::Copied(_, definer) | Member::Override(_, definer)) => self.read_shared(definer, name)?,
+                    (_, Member::Copied(_, definer) | Member::Override(_, definer)) => {
+                        self.read_shared(definer, name)?
+                    }
                     _ => return self.leave(nilpy_abi::plan::Cause::Guard),
                 }
             }
@@ -87,7 +106,9 @@ impl Specialiser<'_, '_> {
             (Member::Override(index, definer), None) => {
                 let field = self.field(object, index);
                 let is_set = Condition::Memory(Relation::NotEqual, Width::U8, field, (Tag::Unset as i64).into());
-                self.when(is_set, |s| s.load_cell(field, Cell::Field { is_copy: false }, guess).and_then(|value| use_it(s, value)))?;
+                self.when(is_set, |s| {
+                    s.load_cell(field, Cell::Field { is_copy: false }, guess).and_then(|value| use_it(s, value))
+                })?;
                 self.read_shared(definer, name)?
             }
             _ => unreachable!("{member:?} is not data"),
@@ -126,13 +147,18 @@ impl Specialiser<'_, '_> {
         self.expect(value)?;
         self.expect(object)?;
         let old = self.classes_in(object).into_iter().fold(self.guesses.of(Place::AnyField(name)), |all, class| {
-            let (own, shared) = (self.guesses.of(Place::Field(class, name)), self.guesses.definer(&self.guesses.classes[&class].mro, name));
+            let (own, shared) = (
+                self.guesses.of(Place::Field(class, name)),
+                self.guesses.definer(&self.guesses.classes[&class].mro, name),
+            );
             let copied = shared.map_or(Type::NEVER, |definer| self.guesses.of(Place::ClassAttribute(definer, name)));
             [own, copied].into_iter().fold(all, |all, ty| self.guesses.types.join(all, ty))
         });
         let predict = |s: &Self, class| match s.member(class, name) {
             Member::Field(index) | Member::Override(index, _) => Some(Member::Field(index)),
-            Member::Property(_) => s.guesses.setter(class, name).filter(|&setter| s.program[setter].is_defined_once()).map(Member::Setter),
+            Member::Property(_) => {
+                s.guesses.setter(class, name).filter(|&setter| s.program[setter].is_defined_once()).map(Member::Setter)
+            }
             copied @ Member::Copied(..) => Some(copied),
             _ => None,
         };
@@ -143,21 +169,34 @@ impl Specialiser<'_, '_> {
         }
         self.by_class(object, &[name], predict, |s, member| match member {
             Member::Setter(setter) => s.invoke_static(setter, &[object, value], Then::Nothing),
-            Member::Field(index) | Member::Copied(index, _) => s.write_field(object, index, member != Member::Field(index), value, old),
+            Member::Field(index) | Member::Copied(index, _) => {
+                s.write_field(object, index, member != Member::Field(index), value, old)
+            }
             _ => unreachable!("{member:?} is not written"),
         })?;
 
         let is_data = !self.tags(value).meets(MAYBE_DESCRIPTORS) && !name.as_str().starts_with("__");
-        self.by_class_value(object, |s, class| is_data && s.class_member(class, name) == Member::Shared(class), |s, class| {
-            let address = in_data(s.data.class_slot(class, name));
-            s.store_cell(address, Cell::Namespace, value, s.guesses.of(Place::ClassAttribute(class, name)), |_| {})?;
-            s.none()
-        })?;
+        self.by_class_value(
+            object,
+            |s, class| is_data && s.class_member(class, name) == Member::Shared(class),
+            |s, class| {
+                let address = in_data(s.data.class_slot(class, name));
+                s.store_cell(
+                    address,
+                    Cell::Namespace,
+                    value,
+                    s.guesses.of(Place::ClassAttribute(class, name)),
+                    |_| {},
+                )?;
+                s.none()
+            },
+        )?;
         self.generic_attribute(Primitive::SetAttribute, &[object, value], name)
     }
 
     fn write_field(&mut self, object: Slot, index: u32, is_copy: bool, value: Slot, old: Type) -> Flow<Slot> {
-        if let Some(id) = self.as_virtual(object).map(|(id, _)| id).filter(|&id| !self.reaches(self.content(value), id)) {
+        if let Some(id) = self.as_virtual(object).map(|(id, _)| id).filter(|&id| !self.reaches(self.content(value), id))
+        {
             let order = &mut self.path.virtuals.get_mut(&id).expect("a live object").order;
             if !order.contains(&index) {
                 order.push(index);
@@ -182,5 +221,8 @@ impl Specialiser<'_, '_> {
 }
 
 pub fn is_data(member: Member) -> bool {
-    matches!(member, Member::Field(_) | Member::Copied(..) | Member::Override(..) | Member::Shared(_) | Member::Literal(_))
+    matches!(
+        member,
+        Member::Field(_) | Member::Copied(..) | Member::Override(..) | Member::Shared(_) | Member::Literal(_)
+    )
 }

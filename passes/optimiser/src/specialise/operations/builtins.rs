@@ -66,7 +66,9 @@ impl Specialiser<'_, '_> {
             ("len", &[value]) => self.case(whole, true, |s| s.length(value)),
             ("bool", &[value]) => self.case(whole, true, |s| s.truth(value, false)),
             ("abs", &[value]) => self.absolute(value),
-            ("min" | "max", &[_, _, ..]) => self.extreme(if name == "min" { CompareOp::Less } else { CompareOp::Greater }, arguments),
+            ("min" | "max", &[_, _, ..]) => {
+                self.extreme(if name == "min" { CompareOp::Less } else { CompareOp::Greater }, arguments)
+            }
             ("isinstance", &[value, classes]) => self.is_instance(value, classes),
             ("divmod", &[left, right]) => self.quotient_and_remainder(left, right),
             ("int" | "floor" | "ceil", &[value]) => self.by_tag(value, &[Tag::Float, Tag::Int], |s, tag| {
@@ -76,7 +78,9 @@ impl Specialiser<'_, '_> {
             ("str", &[value]) => self.by_tag(value, &[Tag::Str], |_, _| Some(value)),
             ("ord", &[text]) => self.by_tag(text, &[Tag::Str], |s, _| {
                 let code = s.character_code(text);
-                s.when(compare(Relation::Below, code, 256), |s| Some(s.scratch(Val::int(code, Range { low: 0, high: 255 }))))?;
+                s.when(compare(Relation::Below, code, 256), |s| {
+                    Some(s.scratch(Val::int(code, Range { low: 0, high: 255 })))
+                })?;
                 s.call_native(Static::Native(path.into()), arguments)
             }),
             ("chr", &[code]) => self.by_tag(code, &[Tag::Int], |s, _| {
@@ -134,7 +138,9 @@ impl Specialiser<'_, '_> {
             return Some(());
         }
         let numbers = if are_integers { Numbers::Integers } else { Numbers::Floats };
-        self.case(always(true), true, |s| arguments[1..].iter().try_fold(arguments[0], |best, &next| s.better(beats, numbers, best, next)))
+        self.case(always(true), true, |s| {
+            arguments[1..].iter().try_fold(arguments[0], |best, &next| s.better(beats, numbers, best, next))
+        })
     }
 
     fn better(&mut self, beats: CompareOp, numbers: Numbers, best: Slot, next: Slot) -> Flow<Slot> {
@@ -143,10 +149,14 @@ impl Specialiser<'_, '_> {
             (Content::Float(best), Content::Float(next)) => Val::float(self.select(Class::Double, wins, next, best)),
             (Content::Int { bits: best, range: a }, Content::Int { bits: next, range: b }) => {
                 let pick = if beats == CompareOp::Less { i128::min } else { i128::max };
-                Val::int(self.select(Class::Word, wins, next, best), Range { low: pick(a.low, b.low), high: pick(a.high, b.high) })
+                Val::int(
+                    self.select(Class::Word, wins, next, best),
+                    Range { low: pick(a.low, b.low), high: pick(a.high, b.high) },
+                )
             }
             _ => {
-                let (tags, (best_tag, best), (next_tag, next)) = (self.tags(best).with(self.tags(next)), self.parts(best), self.parts(next));
+                let (tags, (best_tag, best), (next_tag, next)) =
+                    (self.tags(best).with(self.tags(next)), self.parts(best), self.parts(next));
                 let tag = self.select(Class::Word, wins, next_tag, best_tag);
                 Val::variant(tag, self.select(Class::Word, wins, next, best), tags, Hold::Stable)
             }
@@ -161,7 +171,8 @@ impl Specialiser<'_, '_> {
             return Some(());
         }
         self.case(always(true), true, |s| {
-            let quotient = s.integer_binary(BinaryOp::FloorDivide, left, right, s.guesses.of(Place::Element(origin, 0)))?;
+            let quotient =
+                s.integer_binary(BinaryOp::FloorDivide, left, right, s.guesses.of(Place::Element(origin, 0)))?;
             let remainder = s.integer_binary(BinaryOp::Modulo, left, right, s.guesses.of(Place::Element(origin, 1)))?;
             [quotient, remainder].into_iter().try_for_each(|slot| s.evaluate(slot))?;
             s.several(&[quotient, remainder])
@@ -176,7 +187,8 @@ impl Specialiser<'_, '_> {
         self.guard(compare_doubles(Relation::Less, magnitude, double_constant(LIMIT as f64)))?;
         let mut bits = self.convert(UnaryOp::DoubleToWord, double);
         if name != "int" {
-            let (overshoots, op) = if name == "floor" { (Relation::Greater, WordOp::Subtract) } else { (Relation::Less, WordOp::Add) };
+            let (overshoots, op) =
+                if name == "floor" { (Relation::Greater, WordOp::Subtract) } else { (Relation::Less, WordOp::Add) };
             let truncated = self.convert(UnaryOp::WordToDouble, bits);
             let correction = self.test(compare_doubles(overshoots, truncated, double));
             bits = self.word(op, bits, correction);
@@ -231,7 +243,9 @@ impl Specialiser<'_, '_> {
         let (mut tags, mut ancestors) = (Tags::NONE, Vec::new());
         for content in listed {
             match content {
-                Content::Static(Static::Native(path)) if let Some(exact) = tags_of_type(path.as_str()) => tags = tags.with(exact),
+                Content::Static(Static::Native(path)) if let Some(exact) = tags_of_type(path.as_str()) => {
+                    tags = tags.with(exact)
+                }
                 Content::Static(Static::Class(class)) => ancestors.push(class),
                 _ => return Some(()),
             }

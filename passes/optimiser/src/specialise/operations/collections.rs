@@ -62,7 +62,8 @@ impl Specialiser<'_, '_> {
             self.by_tag(source, &[Tag::Tuple, Tag::List], |s, tag| {
                 let length = s.size(source, tag);
                 s.guard(equal(length, targets.len() as i64))?;
-                let items = guesses.iter().zip(0..).map(|(&guess, index)| s.sequence_item(source, tag, index.into(), guess));
+                let items =
+                    guesses.iter().zip(0..).map(|(&guess, index)| s.sequence_item(source, tag, index.into(), guess));
                 let items: Vec<Slot> = items.collect::<Flow<_>>()?;
                 s.several(&items)
             })?;

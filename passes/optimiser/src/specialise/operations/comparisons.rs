@@ -69,7 +69,13 @@ impl Specialiser<'_, '_> {
         generic(self)
     }
 
-    pub(super) fn compare_numbers(&mut self, op: CompareOp, numbers: Numbers, left: Slot, right: Slot) -> Flow<Condition> {
+    pub(super) fn compare_numbers(
+        &mut self,
+        op: CompareOp,
+        numbers: Numbers,
+        left: Slot,
+        right: Slot,
+    ) -> Flow<Condition> {
         if numbers == Numbers::Integers {
             let ranges = [left, right].map(|slot| self.as_integer(slot).expect("an integer").1);
             let is_unsigned = !ranges[0].union(ranges[1]).within(Range::SIGNED);
@@ -101,7 +107,11 @@ impl Specialiser<'_, '_> {
         let is_equality = matches!(op, CompareOp::Equal | CompareOp::NotEqual);
         let classes = [self.classes_in(left), self.classes_in(right)].concat();
         let is_default = |&class: &_| self.is_plain_without(class, &[name, equals]);
-        if is_equality && classes.iter().all(is_default) && !self.expected(left).is_open && !self.expected(right).is_open {
+        if is_equality
+            && classes.iter().all(is_default)
+            && !self.expected(left).is_open
+            && !self.expected(right).is_open
+        {
             for slot in [left, right] {
                 self.guard_default_behaviour(slot, &[name, equals])?;
             }
@@ -127,18 +137,27 @@ impl Specialiser<'_, '_> {
         let generic = |s: &mut Self| s.generic_then(Primitive::Contains, &[], &[item, container], then);
         self.by_tag(container, &[Tag::Dict, Tag::Set, Tag::FrozenSet, Tag::Instance], |s, tag| {
             if tag == Tag::Instance {
-                return s.special_method(container, "__contains__", &[item], Then::Truth { negated }).and_then(|()| generic(s));
+                return s
+                    .special_method(container, "__contains__", &[item], Then::Truth { negated })
+                    .and_then(|()| generic(s));
             }
             let table = s.payload(container);
-            s.generic_then(if tag == Tag::Dict { Primitive::DictContains } else { Primitive::SetContains }, &[table], &[item], then)
+            s.generic_then(
+                if tag == Tag::Dict { Primitive::DictContains } else { Primitive::SetContains },
+                &[table],
+                &[item],
+                then,
+            )
         })?;
         generic(self)
     }
 
     fn among_constants(&mut self, item: Slot, items: &[Constant], negated: bool) -> Flow<()> {
         let character = |text: &str| (text.len() == 1).then(|| i64::from(text.as_bytes()[0]));
-        let integers: Option<Vec<i64>> = items.iter().map(|c| if let Constant::Int(value) = c { Some(*value) } else { None }).collect();
-        let characters: Option<Vec<i64>> = items.iter().map(|c| if let Constant::Str(text) = c { character(text) } else { None }).collect();
+        let integers: Option<Vec<i64>> =
+            items.iter().map(|c| if let Constant::Int(value) = c { Some(*value) } else { None }).collect();
+        let characters: Option<Vec<i64>> =
+            items.iter().map(|c| if let Constant::Str(text) = c { character(text) } else { None }).collect();
         let (tested, candidates) = match (integers, characters) {
             (Some(integers), _) if self.is(item, Tag::Int) => (self.payload(item), integers),
             (_, Some(characters)) if self.is(item, Tag::Str) => (self.character_code(item), characters),
@@ -184,7 +203,9 @@ impl Specialiser<'_, '_> {
         let (as_bool, length) = ("__bool__".into(), "__len__".into());
         let predict = |s: &Self, class| match (s.special(class, as_bool), s.special(class, length)) {
             (Member::Method(function), _) => Some(Some((function, Then::Bool { negated }))),
-            (Member::Absent, Member::Method(function)) => Some(Some((function, Then::Length { is_zero: Some(negated) }))),
+            (Member::Absent, Member::Method(function)) => {
+                Some(Some((function, Then::Length { is_zero: Some(negated) })))
+            }
             (Member::Absent, Member::Absent) => Some(None),
             _ => None,
         };
@@ -214,13 +235,17 @@ impl Specialiser<'_, '_> {
 
     pub(super) fn length(&mut self, value: Slot) -> Flow<Slot> {
         use Tag::*;
-        let generic = |s: &mut Self| s.generic_then(Primitive::Length, &[], &[value], Then::Length { is_zero: Option::None });
+        let generic =
+            |s: &mut Self| s.generic_then(Primitive::Length, &[], &[value], Then::Length { is_zero: Option::None });
         self.by_tag(value, &[List, Str, Tuple, Dict, Set, FrozenSet, Bytes, ByteArray, Instance], |s, tag| {
             if tag == Instance {
-                return s.special_method(value, "__len__", &[], Then::Length { is_zero: Option::None }).and_then(|()| generic(s));
+                return s
+                    .special_method(value, "__len__", &[], Then::Length { is_zero: Option::None })
+                    .and_then(|()| generic(s));
             }
             let size = s.size(value, tag);
-            let range = if let Operand::Constant(size) = size { Range::exactly(size.into()) } else { super::lists::INDEX };
+            let range =
+                if let Operand::Constant(size) = size { Range::exactly(size.into()) } else { super::lists::INDEX };
             Some(s.scratch(Val::int(size, range)))
         })?;
         generic(self)

@@ -31,7 +31,13 @@ pub enum Lazy {
     Input(Operand, Range),
     Constant(i128),
     /// `is_big` if it is expected to overflow, rather than just able to.
-    Operation { op: BinaryOp, operands: [Idx<Lazy>; 2], range: Range, size: u32, is_big: bool },
+    Operation {
+        op: BinaryOp,
+        operands: [Idx<Lazy>; 2],
+        range: Range,
+        size: u32,
+        is_big: bool,
+    },
 }
 
 impl Lazy {
@@ -77,8 +83,14 @@ impl Chosen {
     fn needs_wide_operand(&self) -> bool {
         let is_wide = |id: Id| !self.node(id).1.fits_word();
         self.nodes.iter().any(|(node, _)| match *node {
-            Term::Modulo([left, right]) if self.node(right).1.within(Range::SIGNED) && self.as_product(left).is_some() => false,
-            Term::FloorDivide([left, right]) | Term::Modulo([left, right]) | Term::ShiftRight([left, right]) => is_wide(left) || is_wide(right),
+            Term::Modulo([left, right])
+                if self.node(right).1.within(Range::SIGNED) && self.as_product(left).is_some() =>
+            {
+                false
+            }
+            Term::FloorDivide([left, right]) | Term::Modulo([left, right]) | Term::ShiftRight([left, right]) => {
+                is_wide(left) || is_wide(right)
+            }
             _ => false,
         })
     }
@@ -97,9 +109,15 @@ impl Specialiser<'_, '_> {
     pub(super) fn as_integer(&self, slot: Slot) -> Option<(Operand, Range)> {
         match self.content(slot) {
             Content::Int { bits, range } => Some((bits, range)),
-            Content::Variant { payload: Operand::Constant(flag), tags, .. } if tags == Tag::Bool.into() => Some((flag.into(), Range::exactly(flag.into()))),
-            Content::Variant { payload, tags, .. } if tags == Tag::Bool.into() => Some((payload, Range { low: 0, high: 1 })),
-            Content::Variant { payload, tags, .. } if tags == Tags::of(&[Tag::Bool, Tag::Int]) => Some((payload, Range::SIGNED)),
+            Content::Variant { payload: Operand::Constant(flag), tags, .. } if tags == Tag::Bool.into() => {
+                Some((flag.into(), Range::exactly(flag.into())))
+            }
+            Content::Variant { payload, tags, .. } if tags == Tag::Bool.into() => {
+                Some((payload, Range { low: 0, high: 1 }))
+            }
+            Content::Variant { payload, tags, .. } if tags == Tags::of(&[Tag::Bool, Tag::Int]) => {
+                Some((payload, Range::SIGNED))
+            }
             _ => None,
         }
     }
@@ -120,7 +138,9 @@ impl Specialiser<'_, '_> {
     fn as_lazy(&mut self, slot: Slot) -> Idx<Lazy> {
         match (self.content(slot), self.as_integer(slot)) {
             (Content::Lazy(id), _) => id,
-            (_, Some((bits, range))) => self.lazies.alloc(range.constant().map_or(Lazy::Input(bits, range), Lazy::Constant)),
+            (_, Some((bits, range))) => {
+                self.lazies.alloc(range.constant().map_or(Lazy::Input(bits, range), Lazy::Constant))
+            }
             _ => unreachable!("not an unboxed integer"),
         }
     }
@@ -131,7 +151,10 @@ impl Specialiser<'_, '_> {
 
     /// Both operands are unboxed integers, and `op` gives an integer. `guess` is for the result.
     pub(super) fn integer_binary(&mut self, op: BinaryOp, left: Slot, right: Slot, guess: Type) -> Flow<Slot> {
-        if matches!(op, BinaryOp::Or | BinaryOp::Xor | BinaryOp::Subtract) && self.guess_has(guess, Atom::Word) && !self.is_masked_later() {
+        if matches!(op, BinaryOp::Or | BinaryOp::Xor | BinaryOp::Subtract)
+            && self.guess_has(guess, Atom::Word)
+            && !self.is_masked_later()
+        {
             for slot in [left, right] {
                 if matches!(self.content(slot), Content::Int { .. }) {
                     self.narrow_to_unsigned(slot)?;
@@ -142,10 +165,15 @@ impl Specialiser<'_, '_> {
         let operands = [self.as_lazy(left), divisor];
         let [a, b] = operands.map(|id| self.lazies[id]);
         let range = range_of_operation(op, a.range(), b.range());
-        let (size, is_big) = (a.size() + b.size() + 1, self.guess_has(guess, Atom::Big) || (self.guess_has(guess, Atom::Word) && op != BinaryOp::Subtract));
+        let (size, is_big) = (
+            a.size() + b.size() + 1,
+            self.guess_has(guess, Atom::Big) || (self.guess_has(guess, Atom::Word) && op != BinaryOp::Subtract),
+        );
         let value = match range.constant() {
             Some(value) => self.integer_constant(value),
-            None => Val::stable(Content::Lazy(self.lazies.alloc(Lazy::Operation { op, operands, range, size, is_big }))),
+            None => {
+                Val::stable(Content::Lazy(self.lazies.alloc(Lazy::Operation { op, operands, range, size, is_big })))
+            }
         };
         let result = self.scratch(value.guessed(guess));
         if range.fits_word() || size > LARGEST_TERM || !(is_big || self.feeds_arithmetic()) {
@@ -163,12 +191,21 @@ impl Specialiser<'_, '_> {
             let (bits, range) = self.signed(right)?;
             // A longer shift to the left gives zero or a big integer, and is left to the generic body.
             let is_short = op == BinaryOp::ShiftLeft && (!self.guess_has(guess, Atom::Big) || !self.is_integer(left));
-            let high = if is_short { 63 } else if op == BinaryOp::ShiftLeft { 1 << 16 } else { i64::MAX };
+            let high = if is_short {
+                63
+            } else if op == BinaryOp::ShiftLeft {
+                1 << 16
+            } else {
+                i64::MAX
+            };
             self.guard(compare(Relation::BelowEqual, bits, high))?;
             let range = Range { low: range.low.clamp(0, high.into()), high: range.high.clamp(0, high.into()) };
             return Some(self.lazies.alloc(Lazy::Input(bits, range)));
         }
-        if matches!(op, BinaryOp::FloorDivide | BinaryOp::Modulo) && range.low <= 0 && range.constant().is_none_or(|value| value == 0) {
+        if matches!(op, BinaryOp::FloorDivide | BinaryOp::Modulo)
+            && range.low <= 0
+            && range.constant().is_none_or(|value| value == 0)
+        {
             self.evaluate(right)?;
             let Some((bits, range)) = self.as_integer(right) else { return self.leave(Cause::Guard) };
             // Negative divisors are rare enough to leave to the generic body too.
@@ -220,10 +257,15 @@ impl Specialiser<'_, '_> {
         }
         let root = Id::from(chosen.nodes.len() - 1);
         let range = chosen.node(root).1;
-        let is_unsigned = self.guess_has(self.path[slot].guess, Atom::Word) || self.guess_has(self.path[slot].guess, Atom::Big);
+        let is_unsigned =
+            self.guess_has(self.path[slot].guess, Atom::Word) || self.guess_has(self.path[slot].guess, Atom::Big);
         let value = match chosen.node(root).0 {
-            _ if range.within(Range::SIGNED) || (range.within(Range::UNSIGNED) && is_unsigned) => Val::int(self.low_bits(&chosen, root), range),
-            Term::Subtract([a, b]) if is_unsigned && [a, b].iter().all(|&id| chosen.node(id).1.within(Range::UNSIGNED)) => {
+            _ if range.within(Range::SIGNED) || (range.within(Range::UNSIGNED) && is_unsigned) => {
+                Val::int(self.low_bits(&chosen, root), range)
+            }
+            Term::Subtract([a, b])
+                if is_unsigned && [a, b].iter().all(|&id| chosen.node(id).1.within(Range::UNSIGNED)) =>
+            {
                 let (a, b) = (self.low_bits(&chosen, a), self.low_bits(&chosen, b));
                 self.guard(compare(Relation::AboveEqual, a, b))?;
                 Val::int(self.word(WordOp::Subtract, a, b), Range::UNSIGNED)
@@ -298,7 +340,12 @@ impl Specialiser<'_, '_> {
             }
             Term::ShiftRight([left, count]) => {
                 let (value, range) = self.exact(chosen, left);
-                return self.shift(chosen, if range.low < 0 { WordOp::ShiftRightSigned } else { WordOp::ShiftRightUnsigned }, value, count);
+                return self.shift(
+                    chosen,
+                    if range.low < 0 { WordOp::ShiftRightSigned } else { WordOp::ShiftRightUnsigned },
+                    value,
+                    count,
+                );
             }
             Term::FloorDivide(operands) => return self.divide(chosen, operands, false),
             Term::Modulo(operands) => return self.divide(chosen, operands, true),
@@ -327,7 +374,11 @@ impl Specialiser<'_, '_> {
         let (node, range) = chosen.node(id);
         if range.fits_word() {
             let bits = self.low_bits(chosen, id);
-            self.guard_in_place(if range.within(Range::SIGNED) { always(true) } else { compare(Relation::GreaterEqual, bits, 0) });
+            self.guard_in_place(if range.within(Range::SIGNED) {
+                always(true)
+            } else {
+                compare(Relation::GreaterEqual, bits, 0)
+            });
             return bits;
         }
         let (op, operands) = match *node {
@@ -392,7 +443,8 @@ impl Specialiser<'_, '_> {
     fn divide(&mut self, chosen: &Chosen, [left, right]: [Id; 2], wants_remainder: bool) -> Operand {
         let (divisor, divisor_range) = self.exact(chosen, right);
         let may_overflow = !chosen.node(left).1.fits_word() && !divisor_range.within(SMALL_MODULUS);
-        let is_large_factor = |id: &Id| chosen.node(*id).1.constant().is_some_and(|factor| factor.abs() > SMALL_MODULUS.high);
+        let is_large_factor =
+            |id: &Id| chosen.node(*id).1.constant().is_some_and(|factor| factor.abs() > SMALL_MODULUS.high);
         if let Some(parts) = chosen.as_product(left).filter(|_| wants_remainder && divisor_range.within(Range::SIGNED))
             && (may_overflow || parts.iter().flatten().any(is_large_factor))
         {
@@ -402,10 +454,18 @@ impl Specialiser<'_, '_> {
         }
         let (dividend, range) = self.exact(chosen, left);
         if range.low >= 0 && divisor_range.low > 0 {
-            return self.word(if wants_remainder { WordOp::RemainderUnsigned } else { WordOp::DivideUnsigned }, dividend, divisor);
+            return self.word(
+                if wants_remainder { WordOp::RemainderUnsigned } else { WordOp::DivideUnsigned },
+                dividend,
+                divisor,
+            );
         }
         for (bits, range) in [(dividend, range), (divisor, divisor_range)] {
-            self.guard_in_place(if range.within(Range::SIGNED) { always(true) } else { compare(Relation::GreaterEqual, bits, 0) });
+            self.guard_in_place(if range.within(Range::SIGNED) {
+                always(true)
+            } else {
+                compare(Relation::GreaterEqual, bits, 0)
+            });
         }
         if divisor_range.contains(-1) {
             self.guard_in_place(equal(dividend, i64::MIN).negated());

@@ -111,8 +111,12 @@ impl Specialiser<'_, '_> {
         let (guess, length) = (self.items_guess(list), self.size(list, Tag::List));
         let (position, expected) = (self.position(index, length)?, self.expected_of(guess));
         let ((tag, _), list) = (self.raw_parts(value), self.payload(list));
-        let are_scalars = !expected.is_open && !expected.tags.meets(Tags::COUNTED) && !self.tags(value).meets(Tags::COUNTED);
-        let is_same = self.tags(value).only().is_some_and(|tag| self.path.known.result_of(Computation::Tagged(list, position, tag)).is_some());
+        let are_scalars =
+            !expected.is_open && !expected.tags.meets(Tags::COUNTED) && !self.tags(value).meets(Tags::COUNTED);
+        let is_same = self
+            .tags(value)
+            .only()
+            .is_some_and(|tag| self.path.known.result_of(Computation::Tagged(list, position, tag)).is_some());
 
         let is_uniform = if is_same { crate::specialise::emit::always(true) } else { self.has_strategy(list, tag) };
         let [old_tag] = self.unless(is_uniform, [(tag, Class::Word)], expected.tags.only().is_some(), |s| {
@@ -159,17 +163,31 @@ impl Specialiser<'_, '_> {
             s.store(Width::U64, address, payload);
             s.store(Width::U64, length_address, grown);
         };
-        self.either(Condition::Memory(Relation::Above, Width::U64, capacity, length), true, |s| {
-            let is_uniform = s.has_strategy(list, tag);
-            s.either(is_uniform, is_mixed_rarely, in_place, |s| {
-                let is_mixed = if is_mixed_rarely { crate::specialise::emit::always(false) } else { s.has_strategy(list, MIXED.into()) };
-                s.either(is_mixed, true, |s| {
-                    let address = s.tag_address(list, length);
-                    s.store(Width::U8, address, tag);
-                    in_place(s);
-                }, in_runtime);
-            });
-        }, in_runtime);
+        self.either(
+            Condition::Memory(Relation::Above, Width::U64, capacity, length),
+            true,
+            |s| {
+                let is_uniform = s.has_strategy(list, tag);
+                s.either(is_uniform, is_mixed_rarely, in_place, |s| {
+                    let is_mixed = if is_mixed_rarely {
+                        crate::specialise::emit::always(false)
+                    } else {
+                        s.has_strategy(list, MIXED.into())
+                    };
+                    s.either(
+                        is_mixed,
+                        true,
+                        |s| {
+                            let address = s.tag_address(list, length);
+                            s.store(Width::U8, address, tag);
+                            in_place(s);
+                        },
+                        in_runtime,
+                    );
+                });
+            },
+            in_runtime,
+        );
         let payloads = self.at(list, list::PAYLOADS);
         self.path.known.overwrite(payloads);
         self.set_length(length_address, grown);

@@ -35,7 +35,11 @@ impl Specialiser<'_, '_> {
         })?;
         let (mut arguments, memory) = (self.words(&[iterable]), self.stack(3));
         arguments.push(self.address_of(memory));
-        self.start_in_runtime(if step == 1 { Primitive::IterStart } else { Primitive::ReversedStart }, &arguments, memory)
+        self.start_in_runtime(
+            if step == 1 { Primitive::IterStart } else { Primitive::ReversedStart },
+            &arguments,
+            memory,
+        )
     }
 
     fn start_in_runtime(&mut self, which: Primitive, arguments: &[Operand], memory: Address) -> Flow<Slot> {
@@ -72,7 +76,11 @@ impl Specialiser<'_, '_> {
             self.by_tag(source, &[&[Tag::Int], &SEQUENCES[..]].concat(), |s, tag| {
                 // The kind of source decides the kind of the other two.
                 [cursor, step].into_iter().for_each(|slot| s.refine(slot, Tag::Int.into()));
-                if tag == Tag::Int { s.step_range(source, cursor, step) } else { s.step_sequence(source, tag, cursor, step) }
+                if tag == Tag::Int {
+                    s.step_range(source, cursor, step)
+                } else {
+                    s.step_sequence(source, tag, cursor, step)
+                }
             })?;
         }
         let result = if self.tags(cursor) == Tag::None.into() {
@@ -96,13 +104,22 @@ impl Specialiser<'_, '_> {
     }
 
     fn step_range(&mut self, stop: Slot, cursor: Slot, step: Slot) -> Flow<Slot> {
-        let ((stop, stop_range), (item, range), (step, step_range)) = (self.as_integer(stop)?, self.as_integer(cursor)?, self.as_integer(step)?);
-        let ascends = if step_range.low >= 0 || step_range.high <= 0 { crate::specialise::emit::always(step_range.low >= 0) } else { compare(Relation::Greater, step, 0) };
-        let (low, high) = (self.select(Class::Word, ascends, item, stop), self.select(Class::Word, ascends, stop, item));
+        let ((stop, stop_range), (item, range), (step, step_range)) =
+            (self.as_integer(stop)?, self.as_integer(cursor)?, self.as_integer(step)?);
+        let ascends = if step_range.low >= 0 || step_range.high <= 0 {
+            crate::specialise::emit::always(step_range.low >= 0)
+        } else {
+            compare(Relation::Greater, step, 0)
+        };
+        let (low, high) =
+            (self.select(Class::Word, ascends, item, stop), self.select(Class::Word, ascends, stop, item));
         self.when(compare(Relation::Less, low, high), |s| {
             // The item is short of `stop`, and `stop + step` fits.
             let (item_range, next_range) = match crate::specialise::emit::decide(ascends) {
-                Some(true) => (Range { high: (stop_range.high - 1).max(range.low), ..range }, Range { high: Range::SIGNED.high, ..range }),
+                Some(true) => (
+                    Range { high: (stop_range.high - 1).max(range.low), ..range },
+                    Range { high: Range::SIGNED.high, ..range },
+                ),
                 Some(false) => (Range { low: (stop_range.low + 1).min(range.high), ..range }, Range::SIGNED),
                 None => (range, Range::SIGNED),
             };

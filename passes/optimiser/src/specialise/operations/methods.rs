@@ -21,7 +21,9 @@ fn has_method(tag: Tag, name: &str) -> bool {
     let names = match tag {
         Tag::List => "append pop extend insert remove index count sort reverse copy clear",
         Tag::Dict => "get setdefault pop popitem items keys values update copy clear",
-        Tag::Set => "add remove discard pop update copy clear union intersection difference issubset issuperset isdisjoint",
+        Tag::Set => {
+            "add remove discard pop update copy clear union intersection difference issubset issuperset isdisjoint"
+        }
         Tag::FrozenSet => "union intersection difference issubset issuperset isdisjoint",
         Tag::Tuple => "index count",
         Tag::Int => "bit_length bit_count to_bytes",
@@ -60,7 +62,8 @@ impl Specialiser<'_, '_> {
         }
         self.evaluate(object)?;
         self.expect(object)?;
-        if self.as_integer(object).is_some() && !self.tags(object).has(Tag::Bool) && has_method(Tag::Int, name.as_str()) {
+        if self.as_integer(object).is_some() && !self.tags(object).has(Tag::Bool) && has_method(Tag::Int, name.as_str())
+        {
             return self.bound(Val::known(Static::Method(Tag::Int, name)), object);
         }
         let native: Vec<Tag> = Tag::ALL.into_iter().filter(|&tag| has_method(tag, name.as_str())).collect();
@@ -78,16 +81,21 @@ impl Specialiser<'_, '_> {
             (Member::ClassMethod(function), Some(class)) => s.class_method(function, class),
             (member, _) => s.read_data(object, name, member, Self::unbound),
         })?;
-        let is_function = |member| matches!(member, Member::Method(_) | Member::StaticMethod(_) | Member::ClassMethod(_));
-        self.by_class_value(object, |s, class| is_function(s.class_member(class, name)), |s, class| {
-            let member = s.class_member(class, name);
-            s.rely_on(class, name, member);
-            match member {
-                Member::ClassMethod(function) => s.class_method(function, class),
-                Member::Method(function) | Member::StaticMethod(function) => s.known_method(function, None),
-                _ => unreachable!("{member:?} is no function"),
-            }
-        })?;
+        let is_function =
+            |member| matches!(member, Member::Method(_) | Member::StaticMethod(_) | Member::ClassMethod(_));
+        self.by_class_value(
+            object,
+            |s, class| is_function(s.class_member(class, name)),
+            |s, class| {
+                let member = s.class_member(class, name);
+                s.rely_on(class, name, member);
+                match member {
+                    Member::ClassMethod(function) => s.class_method(function, class),
+                    Member::Method(function) | Member::StaticMethod(function) => s.known_method(function, None),
+                    _ => unreachable!("{member:?} is no function"),
+                }
+            },
+        )?;
 
         let arguments = self.attribute_arguments(&[object], name);
         let [flagged, payload] = self.primitive(Primitive::LoadMethod, &arguments, Class::Word);
@@ -98,7 +106,8 @@ impl Specialiser<'_, '_> {
         let (object_tag, object_payload) = self.parts(object);
         let is_unbound = Condition::Bits { value: flagged, mask: UNBOUND.into(), zero: false };
         let tag = self.select(Class::Word, is_unbound, object_tag, (Tag::Unset as i64).into());
-        let receiver = Val::variant(tag, object_payload, self.tags(object).with(Tag::Unset), self.path[object].alias().hold);
+        let receiver =
+            Val::variant(tag, object_payload, self.tags(object).with(Tag::Unset), self.path[object].alias().hold);
         let receiver = self.scratch(receiver.guessed(self.path[object].guess));
         self.several(&[callee, receiver])
     }
@@ -142,15 +151,19 @@ impl Specialiser<'_, '_> {
 
     /// Where the expected classes have different methods, looks the right one up by shape.
     fn method_from_table(&mut self, object: Slot, name: Name) -> Flow<()> {
-        let predict = |s: &Self, class| if let Member::Method(function) = s.member(class, name) { Some(function) } else { None };
+        let predict =
+            |s: &Self, class| if let Member::Method(function) = s.member(class, name) { Some(function) } else { None };
         let (cases, is_all) = self.cases(object, predict);
         if cases.len() < 2 {
             return Some(());
         }
         let table = self.data.method_table(name, self.analyses.shapes.0.len());
-        for (number, function) in cases.into_iter().flat_map(|((first, last), function)| (first..=last).map(move |n| (n, function))) {
+        for (number, function) in
+            cases.into_iter().flat_map(|((first, last), function)| (first..=last).map(move |n| (n, function)))
+        {
             let finds = self.data.found(Member::Method(function), name).expect("a method can be checked");
-            let lookup = Lookup { name: name.to_string(), after: None, finds, table_entry: Some(table + 8 * u32::from(number)) };
+            let lookup =
+                Lookup { name: name.to_string(), after: None, finds, table_entry: Some(table + 8 * u32::from(number)) };
             self.data.rely_on(self.analyses.shapes.class(number), lookup);
         }
         let is_all = is_all && self.is_only_instances(object);
@@ -169,7 +182,9 @@ impl Specialiser<'_, '_> {
     /// `super().name`, given the operands of the `super()`. Gives the callee and the receiver at once.
     pub(super) fn inherited_method(&mut self, operands: &[Slot]) -> Flow<()> {
         let next = self.program.instruction(Site { point: Point(self.frame().point.0 + 1), ..self.site() });
-        let (Some(Op::LoadMethod { name, .. }), Some(current)) = (next.map(|inst| &inst.op), self.program[self.frame().function].class) else {
+        let (Some(Op::LoadMethod { name, .. }), Some(current)) =
+            (next.map(|inst| &inst.op), self.program[self.frame().function].class)
+        else {
             return Some(());
         };
         let (name, object) = (Name::from(name.as_str()), operands[2]);
@@ -228,4 +243,3 @@ impl Specialiser<'_, '_> {
         self.call_primitive(Primitive::CallNative, &[record, memory, (arguments.len() as i64).into()], Then::Nothing)
     }
 }
-

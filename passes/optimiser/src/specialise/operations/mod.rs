@@ -127,7 +127,8 @@ impl Specialiser<'_, '_> {
             }
             Operand::Constant(id) => {
                 let constant = &self.code().constants[id];
-                let value = self.scalar_constant(constant).unwrap_or(Val::known(Static::Constant(self.frame().function, id)));
+                let value =
+                    self.scalar_constant(constant).unwrap_or(Val::known(Static::Constant(self.frame().function, id)));
                 let guess = self.guesses.of_constant(self.site(), id);
                 self.scratch(value.guessed(guess))
             }
@@ -182,7 +183,13 @@ impl Specialiser<'_, '_> {
         self.generic_then(which, words, slots, Then::Nothing)
     }
 
-    fn generic_then(&mut self, which: Primitive, words: &[machine::Operand], slots: &[Slot], then: Then<Slot>) -> Flow<Slot> {
+    fn generic_then(
+        &mut self,
+        which: Primitive,
+        words: &[machine::Operand],
+        slots: &[Slot],
+        then: Then<Slot>,
+    ) -> Flow<Slot> {
         slots.iter().try_for_each(|&slot| self.evaluate(slot))?;
         let arguments = [words, &self.words(slots)].concat();
         self.call_primitive(which, &arguments, then)
@@ -218,7 +225,11 @@ impl Specialiser<'_, '_> {
     pub(super) fn conclude(&mut self, result: Slot, then: Then<Slot>) -> Flow<Slot> {
         self.path.progress = Progress::Result(result, then);
         match then {
-            Then::Nothing | Then::Binary { .. } | Then::InPlace { .. } | Then::Reflected { .. } | Then::Compare { .. } => {
+            Then::Nothing
+            | Then::Binary { .. }
+            | Then::InPlace { .. }
+            | Then::Reflected { .. }
+            | Then::Compare { .. } => {
                 if self.path[result].guess == Type::NEVER {
                     self.path[result].guess = self.result_guess();
                 }
@@ -247,8 +258,10 @@ impl Specialiser<'_, '_> {
     pub(super) fn is_identical(&mut self, left: Slot, right: Slot) -> Condition {
         use super::emit::{always, equal};
         let contents = [left, right].map(|slot| self.content(slot));
-        let is_unique = |content| matches!(content, Content::Virtual(_) | Content::Static(Static::Function(_) | Static::Class(_)));
-        if contents.iter().any(|content| matches!(content, Content::Virtual(_))) || contents.into_iter().all(is_unique) {
+        let is_unique =
+            |content| matches!(content, Content::Virtual(_) | Content::Static(Static::Function(_) | Static::Class(_)));
+        if contents.iter().any(|content| matches!(content, Content::Virtual(_))) || contents.into_iter().all(is_unique)
+        {
             return always(contents[0] == contents[1]);
         }
         if !self.tags(left).meets(self.tags(right)) {
@@ -272,7 +285,8 @@ impl Specialiser<'_, '_> {
         let cells = captures.iter().map(|&register| self.register(register));
         let slots: Vec<Slot> = operands.iter().copied().chain(cells).collect();
         let code = code_ref(self.program, self.frame().function);
-        let mut arguments = [code.module, code.code, self.frame().point.0].map(|number| i64::from(number).into()).to_vec();
+        let mut arguments =
+            [code.module, code.code, self.frame().point.0].map(|number| i64::from(number).into()).to_vec();
         arguments.push(self.in_memory(&slots, true));
         self.call_primitive(Primitive::MakeFunction, &arguments, Then::Nothing)
     }
@@ -287,6 +301,10 @@ impl Specialiser<'_, '_> {
         }
         operands.iter().try_for_each(|&slot| self.evaluate(slot))?;
         let memory = self.in_memory(operands, false);
-        self.call_primitive(Primitive::Intrinsic, &[(which as i64).into(), memory, (operands.len() as i64).into()], Then::Nothing)
+        self.call_primitive(
+            Primitive::Intrinsic,
+            &[(which as i64).into(), memory, (operands.len() as i64).into()],
+            Then::Nothing,
+        )
     }
 }

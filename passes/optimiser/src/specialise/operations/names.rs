@@ -17,20 +17,29 @@ impl Specialiser<'_, '_> {
         let everywhere = if is_bound { self.guesses.of(Place::Global(module, name)) } else { guess };
         let (value, known) = match self.guesses.atoms(everywhere)[..] {
             [Atom::Literal(value)] => (self.integer_constant(value), Known::Integer(value)),
-            [Atom::Function(function)] if self.program[function].is_defined_once() => self.known_static(Static::Function(function)),
-            [Atom::Class(class)] if self.analyses.shapes.0.contains_key(&class) => self.known_static(Static::Class(class)),
+            [Atom::Function(function)] if self.program[function].is_defined_once() => {
+                self.known_static(Static::Function(function))
+            }
+            [Atom::Class(class)] if self.analyses.shapes.0.contains_key(&class) => {
+                self.known_static(Static::Class(class))
+            }
             [Atom::Module(imported)] => self.known_static(Static::Module(imported)),
             [Atom::Library(path)] if is_intrinsic(path.as_str()) => self.known_static(Static::Native(path)),
-            [Atom::NotImplemented] => {
-                (Val::singleton(Tag::NotImplemented), self.known_static(Static::Native("builtins.NotImplemented".into())).1)
-            }
+            [Atom::NotImplemented] => (
+                Val::singleton(Tag::NotImplemented),
+                self.known_static(Static::Native("builtins.NotImplemented".into())).1,
+            ),
             _ if !is_bound => self.known_static(Static::Unbound(module, name)),
             _ => {
                 let slot = in_data(self.data.global(module, name));
                 return self.load_cell(slot, Cell::Namespace, guess);
             }
         };
-        self.assume(Assumption::Global { module: self.program.module_index(module), name: name.to_string(), value: known });
+        self.assume(Assumption::Global {
+            module: self.program.module_index(module),
+            name: name.to_string(),
+            value: known,
+        });
         if let Content::Static(function @ Static::Function(_)) = value.content {
             let record = self.data.static_at(function);
             let (_, word) = self.data.assumption(Assumption::Intact(record));
@@ -53,7 +62,9 @@ impl Specialiser<'_, '_> {
     /// An attribute of a module that compiled code knows, if it is worth knowing too.
     pub(super) fn module_attribute(&mut self, object: Slot, name: Name) -> Option<Flow<Slot>> {
         match self.content(object) {
-            Content::Static(Static::Module(module)) if self.program.binds_global(module, name) => Some(self.load_global(module, name)),
+            Content::Static(Static::Module(module)) if self.program.binds_global(module, name) => {
+                Some(self.load_global(module, name))
+            }
             Content::Static(module @ Static::Native(path)) if path.as_str() == "math" => {
                 let path = Name::from(format!("math.{name}"));
                 let constant = match name.as_str() {
@@ -85,7 +96,9 @@ impl Specialiser<'_, '_> {
 
     pub(super) fn is_builtin(&mut self, value: Slot, name: &str) -> Flow<Slot> {
         match self.content(value) {
-            Content::Static(Static::Native(path)) => self.flag(always(path.as_str().strip_prefix("builtins.") == Some(name)), false),
+            Content::Static(Static::Native(path)) => {
+                self.flag(always(path.as_str().strip_prefix("builtins.") == Some(name)), false)
+            }
             // The unfused form is right for any callee.
             _ => self.flag(always(false), false),
         }

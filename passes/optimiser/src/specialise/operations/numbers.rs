@@ -41,7 +41,8 @@ impl Specialiser<'_, '_> {
         if self.is_integer(operand) {
             return on_integer(self);
         }
-        let handled: &[Tag] = if op == UnaryOp::Negate { &[Tag::Float, Tag::Int, Tag::Instance] } else { &[Tag::Int, Tag::Instance] };
+        let handled: &[Tag] =
+            if op == UnaryOp::Negate { &[Tag::Float, Tag::Int, Tag::Instance] } else { &[Tag::Int, Tag::Instance] };
         let generic = |s: &mut Self| s.generic(Primitive::Unary, &[(op as i64).into()], &[operand]);
         self.by_tag(operand, handled, |s, tag| match tag {
             Tag::Int => on_integer(s),
@@ -56,11 +57,21 @@ impl Specialiser<'_, '_> {
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, in_place: bool, left: Slot, right: Slot) -> Flow<Slot> {
-        let generic = |s: &mut Self| s.generic(if in_place { Primitive::InPlace } else { Primitive::Binary }, &[(op as i64).into()], &[left, right]);
+        let generic = |s: &mut Self| {
+            s.generic(
+                if in_place { Primitive::InPlace } else { Primitive::Binary },
+                &[(op as i64).into()],
+                &[left, right],
+            )
+        };
         // An operand that may be big is best left to the runtime wherever the result may overflow.
-        let may_be_big = [left, right].iter().any(|&slot| !self.is_integer(slot) && self.expected(slot).tags.has(Tag::BigInt));
-        if !(may_be_big && matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::ShiftLeft)) {
-            self.by_numbers(left, right, |s, numbers| s.arithmetic(op, numbers, left, right).unwrap_or_else(|| generic(s)))?;
+        let may_be_big =
+            [left, right].iter().any(|&slot| !self.is_integer(slot) && self.expected(slot).tags.has(Tag::BigInt));
+        if !(may_be_big && matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::ShiftLeft))
+        {
+            self.by_numbers(left, right, |s, numbers| {
+                s.arithmetic(op, numbers, left, right).unwrap_or_else(|| generic(s))
+            })?;
         }
         if op == BinaryOp::Add && self.is(left, Tag::Str) && self.is(right, Tag::Str) {
             return self.concatenate(left, right);
@@ -76,7 +87,12 @@ impl Specialiser<'_, '_> {
     }
 
     /// Runs `body` for each way in which both operands are expected to be numbers. Goes on if more is expected.
-    pub(super) fn by_numbers(&mut self, left: Slot, right: Slot, mut body: impl FnMut(&mut Self, Numbers) -> Flow<Slot>) -> Flow<()> {
+    pub(super) fn by_numbers(
+        &mut self,
+        left: Slot,
+        right: Slot,
+        mut body: impl FnMut(&mut Self, Numbers) -> Flow<Slot>,
+    ) -> Flow<()> {
         for (slot, other) in [(left, right), (right, left)] {
             self.expect(slot)?;
             let other = self.expected(other).tags;
@@ -89,14 +105,23 @@ impl Specialiser<'_, '_> {
             return self.case(crate::specialise::emit::always(true), true, |s| body(s, Numbers::Integers));
         }
         [left, right].into_iter().try_for_each(|slot| self.evaluate(slot))?;
-        if is_number(self, left) && is_number(self, right) && (self.is(left, Tag::Float) || self.is(right, Tag::Float)) {
+        if is_number(self, left) && is_number(self, right) && (self.is(left, Tag::Float) || self.is(right, Tag::Float))
+        {
             return self.case(crate::specialise::emit::always(true), true, |s| body(s, Numbers::Floats));
         }
         let [left_expected, right_expected] = [left, right].map(|slot| self.expected(slot));
-        let is_closed = [left_expected, right_expected].iter().all(|e| !e.is_open && e.tags.within(NUMBERS.with(Tag::None)));
-        let of = |s: &Self, slot, tags: Tags| if s.is_integer(slot) { vec![None] } else { [Tag::Float, Tag::Int, Tag::Bool].into_iter().filter(|&tag| tags.has(tag)).map(Some).collect() };
+        let is_closed =
+            [left_expected, right_expected].iter().all(|e| !e.is_open && e.tags.within(NUMBERS.with(Tag::None)));
+        let of = |s: &Self, slot, tags: Tags| {
+            if s.is_integer(slot) {
+                vec![None]
+            } else {
+                [Tag::Float, Tag::Int, Tag::Bool].into_iter().filter(|&tag| tags.has(tag)).map(Some).collect()
+            }
+        };
         let (lefts, rights) = (of(self, left, left_expected.tags), of(self, right, right_expected.tags));
-        let mut cases: Vec<[Option<Tag>; 2]> = lefts.iter().flat_map(|&l| rights.iter().map(move |&r| [l, r])).collect();
+        let mut cases: Vec<[Option<Tag>; 2]> =
+            lefts.iter().flat_map(|&l| rights.iter().map(move |&r| [l, r])).collect();
         let is_mixed = |case: &[Option<Tag>; 2]| (case[0] == Some(Tag::Float)) != (case[1] == Some(Tag::Float));
         cases.sort_by_key(is_mixed);
         let are_proved = is_number(self, left) && is_number(self, right);
@@ -108,7 +133,10 @@ impl Specialiser<'_, '_> {
             }
             let condition = self.both_tagged([left, right], *case);
             self.case(condition, is_closed && index + 1 == cases.len(), |s| {
-                [left, right].into_iter().zip(case).for_each(|(slot, tag)| tag.iter().for_each(|&tag| s.refine(slot, tag.into())));
+                [left, right]
+                    .into_iter()
+                    .zip(case)
+                    .for_each(|(slot, tag)| tag.iter().for_each(|&tag| s.refine(slot, tag.into())));
                 body(s, if case.contains(&Some(Tag::Float)) { Numbers::Floats } else { Numbers::Integers })
             })?;
         }
@@ -117,7 +145,12 @@ impl Specialiser<'_, '_> {
 
     /// One condition on the tags of two values. `None` asks nothing.
     fn both_tagged(&mut self, slots: [Slot; 2], tags: [Option<Tag>; 2]) -> Condition {
-        let open: Vec<(Slot, Tag)> = slots.into_iter().zip(tags).filter_map(|(slot, tag)| Some((slot, tag?))).filter(|&(slot, tag)| !self.is(slot, tag)).collect();
+        let open: Vec<(Slot, Tag)> = slots
+            .into_iter()
+            .zip(tags)
+            .filter_map(|(slot, tag)| Some((slot, tag?)))
+            .filter(|&(slot, tag)| !self.is(slot, tag))
+            .collect();
         match open[..] {
             [] => crate::specialise::emit::always(true),
             [(slot, tag)] => self.has_tags(slot, tag.into()),
@@ -140,7 +173,17 @@ impl Specialiser<'_, '_> {
             (And | Or | Xor, _) if self.tags(left).has(Tag::Bool) && self.tags(right).has(Tag::Bool) => {
                 (self.is(left, Tag::Bool) && self.is(right, Tag::Bool)).then_some(())?;
                 let (left, right) = (self.payload(left), self.payload(right));
-                let word = self.word(if op == And { WordOp::And } else if op == Or { WordOp::Or } else { WordOp::Xor }, left, right);
+                let word = self.word(
+                    if op == And {
+                        WordOp::And
+                    } else if op == Or {
+                        WordOp::Or
+                    } else {
+                        WordOp::Xor
+                    },
+                    left,
+                    right,
+                );
                 Some(self.scratch(Val::bool(word)))
             }
             (Power, Numbers::Integers) if exponent == Some(2) => self.integer_binary(Multiply, left, left, guess),
@@ -162,7 +205,13 @@ impl Specialiser<'_, '_> {
 
     fn constant_power_of_two(&self, slot: Slot) -> Option<f64> {
         let value = match self.content(slot) {
-            Content::Lazy(id) => if let super::Lazy::Constant(value) = self.lazies[id] { value } else { return None },
+            Content::Lazy(id) => {
+                if let super::Lazy::Constant(value) = self.lazies[id] {
+                    value
+                } else {
+                    return None;
+                }
+            }
             _ => self.as_integer(slot)?.1.constant()?,
         };
         (value > 0 && value.count_ones() == 1).then_some(value as f64)
@@ -203,13 +252,21 @@ impl Specialiser<'_, '_> {
             (Content::Float(value), _) => value,
             (_, Some((bits, range))) => {
                 let usual = self.convert(machine::UnaryOp::WordToDouble, bits);
-                let is_signed = if range.within(Range::SIGNED) { crate::specialise::emit::always(true) } else { compare(Relation::GreaterEqual, bits, 0) };
-                self.unless(is_signed, [(usual, Class::Double)], false, |s| s.primitive(Primitive::UnsignedToDouble, &[bits], Class::Double))[0]
+                let is_signed = if range.within(Range::SIGNED) {
+                    crate::specialise::emit::always(true)
+                } else {
+                    compare(Relation::GreaterEqual, bits, 0)
+                };
+                self.unless(is_signed, [(usual, Class::Double)], false, |s| {
+                    s.primitive(Primitive::UnsignedToDouble, &[bits], Class::Double)
+                })[0]
             }
             _ => {
                 let (is_float, payload) = (self.has_tags(slot, Tag::Float.into()), self.payload(slot));
                 let usual = self.convert(machine::UnaryOp::DoubleFromBits, payload);
-                self.unless(is_float, [(usual, Class::Double)], false, |s| [s.convert(machine::UnaryOp::WordToDouble, payload)])[0]
+                self.unless(is_float, [(usual, Class::Double)], false, |s| {
+                    [s.convert(machine::UnaryOp::WordToDouble, payload)]
+                })[0]
             }
         }
     }
@@ -233,7 +290,8 @@ impl Specialiser<'_, '_> {
 
     /// Exits unless the result is finite, so that the generic body raises what needs raising.
     pub(super) fn float_function(&mut self, which: Primitive, arguments: &[Operand]) -> Flow<Operand> {
-        let arguments: Vec<Operand> = arguments.iter().map(|&double| self.value(double, Class::Double).into()).collect();
+        let arguments: Vec<Operand> =
+            arguments.iter().map(|&double| self.value(double, Class::Double).into()).collect();
         let [result] = self.primitive(which, &arguments, Class::Double);
         let zero_if_finite = self.double(DoubleOp::Subtract, result, result);
         self.guard(compare_doubles(Relation::Equal, zero_if_finite, zero_if_finite))?;

@@ -43,7 +43,8 @@ impl Specialiser<'_, '_> {
     }
 
     pub(super) fn is_plain_without(&self, class: ClassId, names: &[Name]) -> bool {
-        self.analyses.shapes.0.contains_key(&class) && names.iter().all(|&name| self.special(class, name) == Member::Absent)
+        self.analyses.shapes.0.contains_key(&class)
+            && names.iter().all(|&name| self.special(class, name) == Member::Absent)
     }
 
     /// Makes the class's shape depend on the lookup.
@@ -64,7 +65,8 @@ impl Specialiser<'_, '_> {
             return Vec::from_iter(object.class);
         }
         let atoms = self.guesses.atoms(self.path[slot].guess);
-        let classes = atoms.iter().filter_map(|atom| if let Atom::Instance(class) = *atom { Some(class) } else { None });
+        let classes =
+            atoms.iter().filter_map(|atom| if let Atom::Instance(class) = *atom { Some(class) } else { None });
         let known = self.content(slot).counted_payload().and_then(|payload| self.path.known.shapes_of(payload));
         let is_possible = |class: &ClassId| {
             let number = self.analyses.shapes.0.get(class).map(|shape| shape.number);
@@ -74,7 +76,11 @@ impl Specialiser<'_, '_> {
     }
 
     /// Gathers the expected classes into runs of shapes that have the same prediction. Also says whether that is all.
-    pub(super) fn cases<P: PartialEq + Copy>(&self, slot: Slot, predict: impl Fn(&Self, ClassId) -> Option<P>) -> (Vec<(Shapes, P)>, bool) {
+    pub(super) fn cases<P: PartialEq + Copy>(
+        &self,
+        slot: Slot,
+        predict: impl Fn(&Self, ClassId) -> Option<P>,
+    ) -> (Vec<(Shapes, P)>, bool) {
         let shapes = &self.analyses.shapes;
         let classes = self.classes_in(slot);
         let predicted = classes.iter().filter_map(|&class| Some((shapes.0.get(&class)?.number, predict(self, class)?)));
@@ -84,7 +90,11 @@ impl Specialiser<'_, '_> {
         let mut cases: Vec<(Shapes, P)> = Vec::new();
         for (number, prediction) in predicted {
             match cases.last_mut() {
-                Some(((_, last), same)) if *same == prediction && (*last + 1..number).all(|between| predict(self, shapes.class(between)) == Some(prediction)) => {
+                Some(((_, last), same))
+                    if *same == prediction
+                        && (*last + 1..number)
+                            .all(|between| predict(self, shapes.class(between)) == Some(prediction)) =>
+                {
                     *last = number;
                 }
                 _ => cases.push(((number, number), prediction)),
@@ -96,7 +106,11 @@ impl Specialiser<'_, '_> {
     /// Whether the value can only be expected to be one of its guessed instances, or `None`.
     pub(super) fn is_only_instances(&self, slot: Slot) -> bool {
         let expected = self.expected(slot);
-        let has_unknown = self.guesses.atoms(self.path[slot].guess).iter().any(|atom| matches!(atom, Atom::Unknown | Atom::Library(_)));
+        let has_unknown = self
+            .guesses
+            .atoms(self.path[slot].guess)
+            .iter()
+            .any(|atom| matches!(atom, Atom::Unknown | Atom::Library(_)));
         let is_known = self.as_virtual(slot).is_some() || !has_unknown;
         is_known && !expected.is_open && expected.tags.within(Tags::of(&[Tag::Instance, Tag::None]))
     }
@@ -127,7 +141,12 @@ impl Specialiser<'_, '_> {
             _ => {}
         }
         if first == last && self.is(slot, Tag::Instance) {
-            return Condition::Memory(Relation::Equal, Width::U16, self.at(payload, header::SHAPE), i64::from(first).into());
+            return Condition::Memory(
+                Relation::Equal,
+                Width::U16,
+                self.at(payload, header::SHAPE),
+                i64::from(first).into(),
+            );
         }
         let shape = self.shape_of(slot);
         let offset = self.word(WordOp::Subtract, shape, i64::from(first));
@@ -176,7 +195,8 @@ impl Specialiser<'_, '_> {
     fn rely_on_all(&mut self, (first, last): Shapes, names: &[Name]) {
         for class in (first..=last).map(|number| self.analyses.shapes.class(number)) {
             for &name in names {
-                let member = if name.as_str().starts_with("__") { self.special(class, name) } else { self.member(class, name) };
+                let member =
+                    if name.as_str().starts_with("__") { self.special(class, name) } else { self.member(class, name) };
                 self.rely_on(class, name, member);
             }
         }
@@ -201,9 +221,16 @@ impl Specialiser<'_, '_> {
     }
 
     /// Calls a special method of the expected classes that define it.
-    pub(super) fn special_method(&mut self, object: Slot, name: &str, arguments: &[Slot], then: Then<Slot>) -> Flow<()> {
+    pub(super) fn special_method(
+        &mut self,
+        object: Slot,
+        name: &str,
+        arguments: &[Slot],
+        then: Then<Slot>,
+    ) -> Flow<()> {
         let name = Name::from(name);
-        let predict = |s: &Self, class| if let Member::Method(function) = s.special(class, name) { Some(function) } else { None };
+        let predict =
+            |s: &Self, class| if let Member::Method(function) = s.special(class, name) { Some(function) } else { None };
         let arguments = [&[object], arguments].concat();
         self.by_class(object, &[name], predict, |s, function| s.invoke_static(function, &arguments, then))
     }
@@ -211,22 +238,39 @@ impl Specialiser<'_, '_> {
     pub(super) fn operator_method(&mut self, op: BinaryOp, in_place: bool, left: Slot, right: Slot) -> Flow<()> {
         let [plain, augmented] = ["", "i"].map(|prefix| Name::from(format!("__{prefix}{}__", binary_method(op))));
         let then = Then::Binary { op: op as u8, in_place, left, right };
-        if in_place && self.classes_in(left).iter().any(|&class| matches!(self.special(class, augmented), Member::Method(_))) {
-            return self.special_method(left, augmented.as_str(), &[right], Then::InPlace { op: op as u8, left, right });
+        if in_place
+            && self.classes_in(left).iter().any(|&class| matches!(self.special(class, augmented), Member::Method(_)))
+        {
+            return self.special_method(
+                left,
+                augmented.as_str(),
+                &[right],
+                Then::InPlace { op: op as u8, left, right },
+            );
         }
         self.method_before_reflection(left, right, plain, in_place.then_some(augmented), then)
     }
 
     /// Calls the left operand's method, where the right is no instance of a subclass, which would go first.
-    pub(super) fn method_before_reflection(&mut self, left: Slot, right: Slot, name: Name, absent: Option<Name>, then: Then<Slot>) -> Flow<()> {
+    pub(super) fn method_before_reflection(
+        &mut self,
+        left: Slot,
+        right: Slot,
+        name: Name,
+        absent: Option<Name>,
+        then: Then<Slot>,
+    ) -> Flow<()> {
         let predict = |s: &Self, class: ClassId| {
             let Member::Method(function) = s.special(class, name) else { return None };
             absent.is_none_or(|absent| s.special(class, absent) == Member::Absent).then_some((function, class))
         };
         let names: Vec<Name> = [name].into_iter().chain(absent).collect();
         let rights = self.classes_in(right);
-        let inherits = |class: ClassId, heir: &ClassId| *heir != class && self.guesses.classes[heir].mro.contains(&class);
-        if self.classes_in(left).iter().any(|&class| rights.iter().any(|heir| inherits(class, heir))) || self.expected(right).is_open {
+        let inherits =
+            |class: ClassId, heir: &ClassId| *heir != class && self.guesses.classes[heir].mro.contains(&class);
+        if self.classes_in(left).iter().any(|&class| rights.iter().any(|heir| inherits(class, heir)))
+            || self.expected(right).is_open
+        {
             return Some(());
         }
         self.expect(right)?;
@@ -240,7 +284,9 @@ impl Specialiser<'_, '_> {
         if !self.tags(slot).has(Tag::Instance) || self.as_virtual(slot).is_some() {
             return Some(());
         }
-        let is_unrelated = |s: &Self, other: ClassId| (other == class || !s.guesses.classes[&other].mro.contains(&class)).then_some(());
+        let is_unrelated = |s: &Self, other: ClassId| {
+            (other == class || !s.guesses.classes[&other].mro.contains(&class)).then_some(())
+        };
         let (cases, _) = self.cases(slot, is_unrelated);
         let is_instance = self.has_tags(slot, Tag::Instance.into());
         let Some(&(shapes, ())) = cases.first().filter(|_| cases.len() == 1) else {
@@ -268,21 +314,29 @@ impl Specialiser<'_, '_> {
     }
 
     /// Runs `body` for each expected class that the value may be, with the slot knowing it.
-    pub(super) fn by_class_value(&mut self, slot: Slot, usable: impl Fn(&Self, ClassId) -> bool, mut body: impl FnMut(&mut Self, ClassId) -> Flow<Slot>) -> Flow<()> {
+    pub(super) fn by_class_value(
+        &mut self,
+        slot: Slot,
+        usable: impl Fn(&Self, ClassId) -> bool,
+        mut body: impl FnMut(&mut Self, ClassId) -> Flow<Slot>,
+    ) -> Flow<()> {
         let atoms = match self.content(slot) {
             Content::Static(Static::Class(class)) => [Atom::Class(class)].into(),
             Content::Variant { tags, .. } if tags.has(Tag::Class) => self.guesses.atoms(self.path[slot].guess),
             _ => return Some(()),
         };
         let classes = atoms.iter().filter_map(|atom| if let Atom::Class(class) = *atom { Some(class) } else { None });
-        let classes: Vec<ClassId> = classes.filter(|&class| self.analyses.shapes.0.contains_key(&class) && usable(self, class)).collect();
+        let classes: Vec<ClassId> =
+            classes.filter(|&class| self.analyses.shapes.0.contains_key(&class) && usable(self, class)).collect();
         let is_all = classes.len() == atoms.iter().filter(|&&atom| atom != Atom::None).count();
-        for (index, &class) in classes.iter().enumerate().take(if classes.len() > MOST_CASES { 0 } else { MOST_CASES }) {
+        for (index, &class) in classes.iter().enumerate().take(if classes.len() > MOST_CASES { 0 } else { MOST_CASES })
+        {
             let known = self.scratch(crate::specialise::state::Val::known(Static::Class(class)));
             let is_it = self.is_identical(slot, known);
-            self.case(is_it, is_all && index + 1 == classes.len(), |s| s.guard_class(class).and_then(|()| body(s, class)))?;
+            self.case(is_it, is_all && index + 1 == classes.len(), |s| {
+                s.guard_class(class).and_then(|()| body(s, class))
+            })?;
         }
         Some(())
     }
 }
-

@@ -21,7 +21,9 @@ impl Specialiser<'_, '_> {
         let byte = self.load(Class::Word, Width::U8, byte);
         let usual = self.latin_character(byte);
         let is_narrow = Condition::Memory(Relation::Equal, Width::U8, width, 1.into());
-        let [character] = self.unless(is_narrow, [(usual, Class::Word)], true, |s| s.primitive(Primitive::StrItem, &[text, index], Class::Word));
+        let [character] = self.unless(is_narrow, [(usual, Class::Word)], true, |s| {
+            s.primitive(Primitive::StrItem, &[text, index], Class::Word)
+        });
         self.scratch(Val::stable(Content::tagged(Tag::Str, character)))
     }
 
@@ -49,7 +51,12 @@ impl Specialiser<'_, '_> {
     pub(super) fn when_ascii(&mut self, text: Slot, set: u128, negated: bool) -> Flow<()> {
         let code = self.character_code(text);
         self.when(compare(Relation::Below, code, 128), |s| {
-            let half = s.select(Class::Word, compare(Relation::Below, code, 64), (set as i64).into(), ((set >> 64) as i64).into());
+            let half = s.select(
+                Class::Word,
+                compare(Relation::Below, code, 64),
+                (set as i64).into(),
+                ((set >> 64) as i64).into(),
+            );
             let place = s.word(WordOp::And, code, 63);
             let value = s.word(WordOp::ShiftRightUnsigned, half, place);
             s.flag(Condition::Bits { value, mask: 1.into(), zero: false }, negated)
@@ -83,7 +90,9 @@ impl Specialiser<'_, '_> {
             });
             let is_empty = equal(s.word(WordOp::Or, a.1, b.1), 0);
             let key = s.select(Class::Word, is_empty, b.0, a.0);
-            s.unless(equal(key, b.0).negated(), [(0.into(), Class::Word)], true, |s| s.primitive(Primitive::StrEqual, &texts, Class::Word))
+            s.unless(equal(key, b.0).negated(), [(0.into(), Class::Word)], true, |s| {
+                s.primitive(Primitive::StrEqual, &texts, Class::Word)
+            })
         });
         self.flag(self.is_nonzero(is_equal), op == CompareOp::NotEqual)
     }
@@ -91,7 +100,8 @@ impl Specialiser<'_, '_> {
     /// `left + right`, in place if the left is about to be dropped.
     pub(super) fn concatenate(&mut self, left: Slot, right: Slot) -> Flow<Slot> {
         let inst = self.program.instruction(self.site()).expect("an operator");
-        let is_overwritten = matches!(inst.op, Op::Binary { left: core::Operand::Use(register), .. } if inst.dst == Some(register));
+        let is_overwritten =
+            matches!(inst.op, Op::Binary { left: core::Operand::Use(register), .. } if inst.dst == Some(register));
         let addition = self.payload(right);
         let text = if is_overwritten && left != right { self.take_parts(left).1 } else { self.give_away(left).1 };
         self.secure(Tag::Str.into());
@@ -107,6 +117,10 @@ impl Specialiser<'_, '_> {
             return Some(value);
         }
         let spec = spec.unwrap_or_else(|| self.scratch(Val::UNSET));
-        self.generic(Primitive::Format, &[conversion.map_or(0, |conversion| conversion as i64 + 1).into()], &[value, spec])
+        self.generic(
+            Primitive::Format,
+            &[conversion.map_or(0, |conversion| conversion as i64 + 1).into()],
+            &[value, spec],
+        )
     }
 }

@@ -13,7 +13,11 @@ use crate::representation::Tags;
 use crate::specialise::Specialiser;
 
 impl Specialiser<'_, '_> {
-    fn count(&mut self, content: Content, make: fn(nilpy_ir::machine::Value, Option<nilpy_ir::machine::Value>) -> Inst) {
+    fn count(
+        &mut self,
+        content: Content,
+        make: fn(nilpy_ir::machine::Value, Option<nilpy_ir::machine::Value>) -> Inst,
+    ) {
         if let Content::Variant { tag, payload, tags } = content
             && tags.meets(Tags::COUNTED)
         {
@@ -125,7 +129,9 @@ impl Specialiser<'_, '_> {
         }
         let (Hold::Owned, Content::Variant { tags, .. }) = (value.hold, value.content) else { return };
         self.drop_dead_borrows();
-        if let Some(heir) = self.path.values_mut().find(|other| other.hold == Hold::Borrowed && other.content == value.content) {
+        if let Some(heir) =
+            self.path.values_mut().find(|other| other.hold == Hold::Borrowed && other.content == value.content)
+        {
             heir.hold = Hold::Owned;
             return;
         }
@@ -164,7 +170,8 @@ impl Specialiser<'_, '_> {
     pub(in crate::specialise) fn drop_dead_borrows(&mut self) {
         for index in 0..self.path.slots.len() {
             let value = self.path.slots[index];
-            let is_free = matches!(value.hold, Hold::Stable | Hold::Borrowed) && !matches!(value.content, Content::Virtual(_));
+            let is_free =
+                matches!(value.hold, Hold::Stable | Hold::Borrowed) && !matches!(value.content, Content::Virtual(_));
             if is_free && !value.is_unset() && self.may_drop_early(index) {
                 self.path.slots[index] = Val::UNSET;
             }
@@ -175,14 +182,18 @@ impl Specialiser<'_, '_> {
     pub(in crate::specialise) fn drop_dead(&mut self) {
         self.drop_dead_borrows();
         for index in self.frame().base..self.scratch_base() - 1 {
-            if !self.path.slots[index].is_unset() && self.path.slots[index].hold != Hold::InFrame && self.may_drop_early(index) {
+            if !self.path.slots[index].is_unset()
+                && self.path.slots[index].hold != Hold::InFrame
+                && self.may_drop_early(index)
+            {
                 self.release(Slot::Stack(index));
             }
         }
     }
 
     pub(in crate::specialise) fn may_drop_early(&self, index: usize) -> bool {
-        let is_silent = || !self.has_finalisers() || self.tags(Slot::Stack(index)).and(Tags::COUNTED).within(Tags::LEAVES);
+        let is_silent =
+            || !self.has_finalisers() || self.tags(Slot::Stack(index)).and(Tags::COUNTED).within(Tags::LEAVES);
         self.is_dead(index) && is_silent()
     }
 

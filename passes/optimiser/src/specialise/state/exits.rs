@@ -27,10 +27,12 @@ impl Record {
     fn word(&mut self, operand: Operand) -> Word {
         match operand {
             Operand::Constant(constant) => Word::Constant(constant),
-            Operand::Value(value) => Word::Value(self.values.iter().position(|&known| known == value).unwrap_or_else(|| {
-                self.values.push(value);
-                self.values.len() - 1
-            }) as u32),
+            Operand::Value(value) => {
+                Word::Value(self.values.iter().position(|&known| known == value).unwrap_or_else(|| {
+                    self.values.push(value);
+                    self.values.len() - 1
+                }) as u32)
+            }
         }
     }
 
@@ -92,7 +94,10 @@ impl Specialiser<'_, '_> {
     }
 
     pub(in crate::specialise) fn taken(&self) -> Vec<Slot> {
-        self.taken_by(self.frame()).into_iter().map(|register| Slot::Stack(self.frame().base + register as usize)).collect()
+        self.taken_by(self.frame())
+            .into_iter()
+            .map(|register| Slot::Stack(self.frame().base + register as usize))
+            .collect()
     }
 
     /// Describes the frames at a call, for stack walks. It is an exit that is never taken, and has no values.
@@ -109,7 +114,14 @@ impl Specialiser<'_, '_> {
         });
         let (frames, objects) = (frames.collect(), Vec::new());
         let entered_with = Word::Constant(0);
-        self.exits.push(plan::Exit { frames, entered_with, is_counted: false, objects, result: None, cause: Cause::Planned });
+        self.exits.push(plan::Exit {
+            frames,
+            entered_with,
+            is_counted: false,
+            objects,
+            result: None,
+            cause: Cause::Planned,
+        });
         self.first_exit + self.exits.len() as u32 - 1
     }
 
@@ -173,9 +185,11 @@ impl Specialiser<'_, '_> {
 
     fn describe(&mut self, record: &mut Record, value: Val) -> Source {
         match value.content {
-            Content::Variant { tag, payload, .. } => {
-                Source::Variant { tag: record.word(tag), payload: record.word(payload), owned: value.hold == Hold::Owned }
-            }
+            Content::Variant { tag, payload, .. } => Source::Variant {
+                tag: record.word(tag),
+                payload: record.word(payload),
+                owned: value.hold == Hold::Owned,
+            },
             Content::Int { bits, range } => record.integer(bits, range),
             Content::Float(double) => record.scalar(Tag::Float, double),
             Content::Static(known) => Source::Static(self.data.static_at(known)),

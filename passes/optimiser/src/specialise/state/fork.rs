@@ -43,7 +43,11 @@ impl Specialiser<'_, '_> {
     }
 
     /// Where the condition holds, `body` gives the instruction's result. Goes on where it does not.
-    pub(in crate::specialise) fn when(&mut self, condition: Condition, body: impl FnOnce(&mut Self) -> Flow<Slot>) -> Flow<()> {
+    pub(in crate::specialise) fn when(
+        &mut self,
+        condition: Condition,
+        body: impl FnOnce(&mut Self) -> Flow<Slot>,
+    ) -> Flow<()> {
         let other = match self.outcome(condition) {
             Some(false) => return Some(()),
             Some(true) => None,
@@ -57,7 +61,12 @@ impl Specialiser<'_, '_> {
     }
 
     /// The same, but if `is_last`, exits where the condition does not hold.
-    pub(in crate::specialise) fn case(&mut self, condition: Condition, is_last: bool, body: impl FnOnce(&mut Self) -> Flow<Slot>) -> Flow<()> {
+    pub(in crate::specialise) fn case(
+        &mut self,
+        condition: Condition,
+        is_last: bool,
+        body: impl FnOnce(&mut Self) -> Flow<Slot>,
+    ) -> Flow<()> {
         if !is_last {
             return self.when(condition, body);
         }
@@ -67,7 +76,12 @@ impl Specialiser<'_, '_> {
         None
     }
 
-    pub(in crate::specialise) fn when_tagged(&mut self, slot: Slot, tags: impl Into<Tags>, body: impl FnOnce(&mut Self) -> Flow<Slot>) -> Flow<()> {
+    pub(in crate::specialise) fn when_tagged(
+        &mut self,
+        slot: Slot,
+        tags: impl Into<Tags>,
+        body: impl FnOnce(&mut Self) -> Flow<Slot>,
+    ) -> Flow<()> {
         let tags = tags.into();
         let condition = self.has_tags(slot, tags);
         self.when(condition, |s| {

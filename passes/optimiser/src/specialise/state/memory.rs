@@ -32,7 +32,8 @@ impl Specialiser<'_, '_> {
 
     /// Puts variants in scratch memory, and gives its address. They are borrowed unless `consumed`.
     pub(in crate::specialise) fn in_memory(&mut self, slots: &[Slot], consumed: bool) -> Operand {
-        let parts: Vec<_> = slots.iter().map(|&slot| if consumed { self.hand_over(slot) } else { self.raw_parts(slot) }).collect();
+        let parts: Vec<_> =
+            slots.iter().map(|&slot| if consumed { self.hand_over(slot) } else { self.raw_parts(slot) }).collect();
         let start = self.stack(slots.len().max(1));
         for ((parts, index), &slot) in parts.into_iter().zip(0..).zip(slots) {
             self.store_parts(start.plus(index * variant::SIZE), parts);
@@ -110,7 +111,11 @@ impl Specialiser<'_, '_> {
                 self.store(Width::U8, address, tag);
             }
             old
-        } else if old_is_scalar && cell != (Cell::Field { is_copy: true }) && old_tags.only().is_some() && !is_initialising {
+        } else if old_is_scalar
+            && cell != (Cell::Field { is_copy: true })
+            && old_tags.only().is_some()
+            && !is_initialising
+        {
             let has_same_tag = Condition::Memory(Relation::Equal, width, address, tag);
             self.unless(has_same_tag, [], true, |s| {
                 let old_tag = s.load(Class::Word, width, address);
@@ -136,7 +141,14 @@ impl Specialiser<'_, '_> {
     }
 
     /// Exits unless the old tag is below `limit`.
-    fn replace_tag(&mut self, address: Address, cell: Cell, (old, new): (Operand, Operand), limit: i64, first_store: impl FnOnce(&mut Self)) {
+    fn replace_tag(
+        &mut self,
+        address: Address,
+        cell: Cell,
+        (old, new): (Operand, Operand),
+        limit: i64,
+        first_store: impl FnOnce(&mut Self),
+    ) {
         if cell == Cell::Namespace {
             // Binding a name for the first time adds it to the dict, which is the generic body's job.
             let below = self.word(WordOp::Subtract, old, 1);

@@ -52,7 +52,8 @@ impl Specialiser<'_, '_> {
         let mut edges: Vec<Vec<Operand>> = Vec::new();
         for (path, leaves) in paths.iter_mut().zip(&leaves) {
             self.on(path, |s| {
-                let operands = differing.iter().flat_map(|&(position, form, hold)| s.cross(leaves[position], form, hold));
+                let operands =
+                    differing.iter().flat_map(|&(position, form, hold)| s.cross(leaves[position], form, hold));
                 edges.push(operands.collect());
             });
         }
@@ -69,7 +70,8 @@ impl Specialiser<'_, '_> {
             merged[slot] = Val::held(content, hold).guessed(merged[slot].guess);
         }
         for (path, edge) in paths.iter().zip(&edges) {
-            let arguments = edge.iter().enumerate().filter(|&(column, _)| !is_shared(column)).map(|(_, &operand)| operand);
+            let arguments =
+                edge.iter().enumerate().filter(|&(column, _)| !is_shared(column)).map(|(_, &operand)| operand);
             self.out.graph[path.block].end = Terminator::Jump(Edge { target: block, arguments: arguments.collect() });
             merged.known.intersect(&path.known);
         }
@@ -113,7 +115,9 @@ impl Specialiser<'_, '_> {
 
     pub(in crate::specialise) fn form_of(&self, content: Content) -> Form {
         match content {
-            Content::Variant { payload: Operand::Constant(flag), tags, .. } if tags == Tag::Bool.into() => Form::Flag(flag != 0),
+            Content::Variant { payload: Operand::Constant(flag), tags, .. } if tags == Tag::Bool.into() => {
+                Form::Flag(flag != 0)
+            }
             Content::Variant { tags, .. } => Form::Variant(tags),
             Content::Int { range, .. } => Form::Int(range),
             Content::Float(_) => Form::Float,
@@ -161,7 +165,11 @@ impl Specialiser<'_, '_> {
     }
 
     /// The value that arrives in a form, from the operands that `next` gives in the order of `cross`.
-    pub(in crate::specialise) fn content_in(&mut self, form: Form, mut next: impl FnMut(&mut Self, Class) -> Operand) -> Content {
+    pub(in crate::specialise) fn content_in(
+        &mut self,
+        form: Form,
+        mut next: impl FnMut(&mut Self, Class) -> Operand,
+    ) -> Content {
         match form {
             Form::Static(value) => Content::Static(value),
             Form::Flag(flag) => Val::bool(i64::from(flag).into()).content,

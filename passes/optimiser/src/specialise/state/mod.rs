@@ -62,7 +62,8 @@ impl Path {
     }
 
     pub fn all_slots(&self) -> Vec<Slot> {
-        let fields = self.virtuals.iter().flat_map(|(&id, object)| (0..object.fields.len()).map(move |i| Slot::Field(id, i)));
+        let fields =
+            self.virtuals.iter().flat_map(|(&id, object)| (0..object.fields.len()).map(move |i| Slot::Field(id, i)));
         (0..self.slots.len()).map(Slot::Stack).chain(fields).collect()
     }
 
@@ -128,7 +129,8 @@ impl Specialiser<'_, '_> {
         let is_live = |point| function.flow.is_live(function.code, point, register);
         // The instruction under way may have written it already.
         let site = crate::program::Site { function: frame.function, point: frame.point };
-        let is_target = self.path.progress == Progress::Finished && self.program.instruction(site).is_some_and(|inst| inst.dst == Some(register));
+        let is_target = self.path.progress == Progress::Finished
+            && self.program.instruction(site).is_some_and(|inst| inst.dst == Some(register));
         register.index() < function.code.locals.len() && !is_live(frame.point) && !is_target
     }
 }

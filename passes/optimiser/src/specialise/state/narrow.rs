@@ -38,9 +38,13 @@ impl Specialiser<'_, '_> {
         let (proved, guessed) = (self.tags(slot), self.expected_of(self.path[slot].guess));
         let tags = guessed.tags.and(proved);
         let is_vague = proved.bits().count_ones() > 4;
-        if is_vague { Expected { tags, is_open: guessed.is_open || tags == Tags::NONE } }
-        else if guessed.is_open || tags == Tags::NONE { Expected { tags: proved, is_open: false } }
-        else { Expected { tags, is_open: false } }
+        if is_vague {
+            Expected { tags, is_open: guessed.is_open || tags == Tags::NONE }
+        } else if guessed.is_open || tags == Tags::NONE {
+            Expected { tags: proved, is_open: false }
+        } else {
+            Expected { tags, is_open: false }
+        }
     }
 
     /// Guards the value's guess, if that leaves it cheaper to work with.
@@ -176,7 +180,9 @@ impl Specialiser<'_, '_> {
     /// The value as a variant's two words, with no change to its count. It allocates what was not.
     pub(in crate::specialise) fn parts(&mut self, slot: Slot) -> (Operand, Operand) {
         match self.raw_parts(slot) {
-            (tag, payload) if matches!(self.content(slot), Content::Float(_)) => (tag, self.convert(UnaryOp::DoubleToBits, payload)),
+            (tag, payload) if matches!(self.content(slot), Content::Float(_)) => {
+                (tag, self.convert(UnaryOp::DoubleToBits, payload))
+            }
             parts => parts,
         }
     }
@@ -219,7 +225,8 @@ impl Specialiser<'_, '_> {
     pub(in crate::specialise) fn make_variant(&mut self, slot: Slot) {
         let (tag, payload) = self.parts(slot);
         let (tags, old) = (self.tags(slot), self.path[slot]);
-        let hold = if old.hold == Hold::InFrame || old.content.counted_payload().is_some() { old.hold } else { Hold::Stable };
+        let hold =
+            if old.hold == Hold::InFrame || old.content.counted_payload().is_some() { old.hold } else { Hold::Stable };
         self.path[slot] = Val::variant(tag, payload, tags, hold).guessed(old.guess);
     }
 }

@@ -13,9 +13,16 @@ use crate::specialise::operations::Lazy;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
     /// `tags` is proved. When it has one member, `tag` is that constant.
-    Variant { tag: Operand, payload: Operand, tags: Tags },
+    Variant {
+        tag: Operand,
+        payload: Operand,
+        tags: Tags,
+    },
     /// The range fits a word, and says whether the bits are signed.
-    Int { bits: Operand, range: Range },
+    Int {
+        bits: Operand,
+        range: Range,
+    },
     Float(Operand),
     Static(Static),
     /// Integer arithmetic that has been put off, in the hope that only its low bits will be needed.
@@ -67,7 +74,11 @@ impl Val {
     }
 
     pub const fn singleton(tag: Tag) -> Self {
-        Self::stable(Content::Variant { tag: Operand::Constant(tag as i64), payload: Operand::Constant(0), tags: Tags::of(&[tag]) })
+        Self::stable(Content::Variant {
+            tag: Operand::Constant(tag as i64),
+            payload: Operand::Constant(0),
+            tags: Tags::of(&[tag]),
+        })
     }
 
     pub fn held(content: Content, hold: Hold) -> Self {

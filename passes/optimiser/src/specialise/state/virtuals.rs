@@ -127,13 +127,21 @@ impl Specialiser<'_, '_> {
     fn make_copy(&mut self, id: u32, index: usize) {
         let Some(class) = self.path.virtuals[&id].class else { return };
         let name = self.analyses.shapes.0[&class].fields[index];
-        if let (Member::Copied(_, definer), true) = (self.member(class, name), self.path[Slot::Field(id, index)].is_unset()) {
+        if let (Member::Copied(_, definer), true) =
+            (self.member(class, name), self.path[Slot::Field(id, index)].is_unset())
+        {
             let original = in_data(self.data.class_slot(definer, name));
             self.path[Slot::Field(id, index)] = self.load_any(original, Tags::ANY.with(Tag::Unset), Hold::Borrowed);
         }
     }
 
-    fn allocate_instance(&mut self, class: ClassId, order: &[u32], fields: &[(Operand, Operand)], contents: &[Content]) -> Value {
+    fn allocate_instance(
+        &mut self,
+        class: ClassId,
+        order: &[u32],
+        fields: &[(Operand, Operand)],
+        contents: &[Content],
+    ) -> Value {
         let shape = &self.analyses.shapes.0[&class];
         let pointer = self.allocate(instance::FIELDS + fields.len() as i32 * slot::SIZE);
         let at = |offset| Address::at(pointer, offset);

@@ -1,0 +1,33 @@
+//! The native modules, beyond `sys` and `builtins`. Each is declared as `nilpy_runtime::native` describes.
+
+#![deny(unsafe_code)]
+
+mod abc;
+mod bisect;
+mod collections;
+mod contextvars;
+mod functools;
+mod gc;
+mod heapq;
+mod itertools;
+mod operator;
+mod random;
+mod typing;
+mod weakref;
+
+use nilpy_runtime::native::ModuleDefinition;
+
+pub static MODULES: &[ModuleDefinition] = &[
+    abc::Abc::DEFINITION,
+    bisect::Bisect::DEFINITION,
+    collections::Collections::DEFINITION,
+    contextvars::ContextVars::DEFINITION,
+    functools::Functools::DEFINITION,
+    gc::Gc::DEFINITION,
+    heapq::Heapq::DEFINITION,
+    itertools::Itertools::DEFINITION,
+    operator::Operator::DEFINITION,
+    random::RandomModule::DEFINITION,
+    typing::Typing::DEFINITION,
+    weakref::WeakrefModule::DEFINITION,
+];
