@@ -56,16 +56,21 @@ pub fn class(options: TokenStream, block: &mut ItemImpl) -> Expansion {
     let includes = options.list("include")?.unwrap_or_default();
     let implied_finalizer = defines(block, "__del__").then(|| parse_quote!(::nilpy_runtime::protocols::call_finalizer));
     let finalize = optional(options.value("finalize")?.or(implied_finalizer));
+    let shared = options.value("shares")?;
+    let content = shared.as_ref().map_or_else(|| quote!(#target), |shared| quote!(#shared));
     let dict = options.take("dict").inspect(|_| flags.push("dict"));
     let dict = optional(dict.as_ref().and_then(|dict| Meta::require_name_value(dict).ok()).map(|dict| {
         let field = &dict.value;
-        quote!(|object| object.downcast::<#target>().map(|content| &content.#field))
+        quote!(|object| object.downcast::<#content>().map(|content| &content.#field))
     }));
     let members = options.list("members")?;
     if members.is_none() {
         flags.push("stored");
     }
-    let (payload_items, payload) = payload(&mut options, target, members.is_some())?;
+    let (payload_items, payload) = match shared {
+        Some(shared) => (quote!(), quote!(Some(<#shared>::PAYLOAD_TABLE.erased()))),
+        None => payload(&mut options, target, members.is_some())?,
+    };
     let (name, members) = (options.finish()?, members.unwrap_or_default());
     let flags = flags.iter().map(|flag| format_ident!("{}", flag.to_uppercase()));
     Ok(quote! {
@@ -95,9 +100,6 @@ pub fn class(options: TokenStream, block: &mut ItemImpl) -> Expansion {
 
 /// The items that make the struct an object's content, and the table that its class keeps.
 fn payload(options: &mut Options, target: &Type, has_members: bool) -> syn::Result<(TokenStream, TokenStream)> {
-    if let Some(shared) = options.value("shares")? {
-        return Ok((quote!(), quote!(Some(<#shared>::PAYLOAD_TABLE.erased()))));
-    }
     if options.take("builtin").is_some() || has_members {
         return Ok((quote!(), quote!(None)));
     }

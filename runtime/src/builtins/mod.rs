@@ -20,7 +20,7 @@ pub struct Builtins;
     "builtins",
     include(
         aggregates::FUNCTIONS,
-        functions::FUNCTIONS, numbers::NUMBERS,
+        functions::FUNCTIONS, numbers::NUMBERS, crate::io::BUILTINS,
     ),
     classes(
         Bool, ByteArray, Bytes, Float, Int, Str, types::complex::Complex, types::memoryview::MemoryView,

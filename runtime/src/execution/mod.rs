@@ -95,3 +95,8 @@ pub fn flush_output() {}
 pub fn write_text(file: &Value, text: &Str) -> PyResult<()> {
     call_method(file, name!("write"), args![&text.as_value()]).map(drop)
 }
+
+/// Lets other threads run during a call that may wait. It must not touch any value.
+pub fn without_lock<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
