@@ -41,13 +41,15 @@ impl IoBase {
 
     fn __del__(this: &Value) {
         // CPython reports a failure here only in its development mode.
-        let closing = get_optional_attr(this, name!("closed")).and_then(|closed| closed.map_or(Ok(true), |closed| truth(&closed))).and_then(|is_closed| {
-            if !is_closed {
-                set_attr(this, name!("_finalizing"), Value::TRUE).catch::<exceptions::Exception>()?;
-                call_method(this, name!("close"), &[])?;
-            }
-            Ok(())
-        });
+        let closing = get_optional_attr(this, name!("closed"))
+            .and_then(|closed| closed.map_or(Ok(true), |closed| truth(&closed)))
+            .and_then(|is_closed| {
+                if !is_closed {
+                    set_attr(this, name!("_finalizing"), Value::TRUE).catch::<exceptions::Exception>()?;
+                    call_method(this, name!("close"), &[])?;
+                }
+                Ok(())
+            });
         drop(closing.map_err(|Raised| exceptions::take_exception()));
     }
 
@@ -164,7 +166,11 @@ impl RawBase {
         let count = call_method(this, name!("readinto"), args![&array.as_value()])?;
         let Some(count) = count.non_none() else { return Ok(Value::NONE) };
         let count = to_index(count, exceptions::ValueError::class())?;
-        array.borrow().get(..count as usize).map(Value::from).ok_or_else(|| value_error!("readinto returned {count} outside buffer size {size}"))
+        array
+            .borrow()
+            .get(..count as usize)
+            .map(Value::from)
+            .ok_or_else(|| value_error!("readinto returned {count} outside buffer size {size}"))
     }
 
     fn readall(this: &Value) -> PyResult {
@@ -188,7 +194,8 @@ impl RawBase {
 
 /// Copies what was read into the start of a buffer.
 pub fn fill(buffer: &WritableBuffer, data: &[u8]) -> PyResult<usize> {
-    let too_much = || value_error!("read() returned too much data: {} bytes requested, {} returned", buffer.len(), data.len());
+    let too_much =
+        || value_error!("read() returned too much data: {} bytes requested, {} returned", buffer.len(), data.len());
     buffer.write().get_mut(..data.len()).ok_or_else(too_much)?.copy_from_slice(data);
     Ok(data.len())
 }

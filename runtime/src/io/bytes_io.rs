@@ -19,7 +19,9 @@ pub struct BytesIo {
 /// Restores the `__dict__` of a pickled file.
 pub fn restore_attributes(file: &Value, attributes: &Value, which: &str) -> PyResult<()> {
     match (attributes.non_none(), instance_dict(file)) {
-        (Some(given), _) if !given.is_a::<Dict>() => Err(type_error!("{which} item of state should be a dict, got a {}", given.type_name())),
+        (Some(given), _) if !given.is_a::<Dict>() => {
+            Err(type_error!("{which} item of state should be a dict, got a {}", given.type_name()))
+        }
         (Some(given), Some(dict)) => dict.merge(given),
         _ => Ok(()),
     }
@@ -32,7 +34,9 @@ impl BytesIo {
 
     fn unexported(&self) -> PyResult<()> {
         match self.content.get() {
-            Some(content) if content.exports.get() > 0 => Err(error!(BufferError, "Existing exports of data: object cannot be re-sized")),
+            Some(content) if content.exports.get() > 0 => {
+                Err(error!(BufferError, "Existing exports of data: object cannot be re-sized"))
+            }
             _ => Ok(()),
         }
     }
@@ -55,7 +59,12 @@ impl BytesIo {
         Self { content: Some(ByteArray::new(Vec::new())).into(), position: 0.into(), dict: None.into() }
     }
 
-    fn __init__(&self, #[named] #[none] initial_bytes: Option<Buffer>) -> PyResult<()> {
+    fn __init__(
+        &self,
+        #[named]
+        #[none]
+        initial_bytes: Option<Buffer>,
+    ) -> PyResult<()> {
         self.unexported()?;
         self.content.set(Some(ByteArray::new(initial_bytes.map_or_else(Vec::new, |bytes| bytes.read().to_vec()))));
         self.position.set(0);
@@ -67,19 +76,28 @@ impl BytesIo {
     }
 
     fn __getstate__(&self, this: &Value) -> PyResult {
-        Ok(tuple![self.getvalue()?, self.position.get(), instance_dict(this).filter(|dict| !dict.is_empty()).map(|dict| dict.copy())])
+        Ok(tuple![
+            self.getvalue()?,
+            self.position.get(),
+            instance_dict(this).filter(|dict| !dict.is_empty()).map(|dict| dict.copy())
+        ])
     }
 
     fn __setstate__(&self, this: &Value, state: &Value) -> PyResult<()> {
         let Some([content, position, attributes, ..]) = state.downcast::<Tuple>().map(|state| &state[..]) else {
-            return Err(type_error!("{}.__setstate__ argument should be 3-tuple, got {}", this.type_name(), state.type_name()));
+            return Err(type_error!(
+                "{}.__setstate__ argument should be 3-tuple, got {}",
+                this.type_name(),
+                state.type_name()
+            ));
         };
         self.content()?;
         self.__init__(Some(content.to()?))?;
         if !position.is_int() {
             return Err(type_error!("second item of state must be an integer, not {}", position.type_name()));
         }
-        self.position.set(position.to::<isize>()?.try_into().map_err(|_| value_error!("position value cannot be negative"))?);
+        self.position
+            .set(position.to::<isize>()?.try_into().map_err(|_| value_error!("position value cannot be negative"))?);
         restore_attributes(this, attributes, "third")
     }
 
@@ -101,7 +119,8 @@ impl BytesIo {
     }
 
     fn readlines(&self, #[default(Limit(None))] size: Limit) -> PyResult<Ref<List>> {
-        let (lines, end) = (List::new(), size.0.filter(|&size| size > 0).map_or(usize::MAX, |size| self.position.get() + size));
+        let (lines, end) =
+            (List::new(), size.0.filter(|&size| size > 0).map_or(usize::MAX, |size| self.position.get() + size));
         while self.position.get() < end
             && let Some(line) = self.__next__()?
         {
@@ -136,7 +155,9 @@ impl BytesIo {
             (2, length) => length,
             _ => return Err(value_error!("invalid whence ({whence}, should be 0, 1 or 2)")),
         };
-        self.position.set(pos.checked_add_unsigned(origin).ok_or_else(|| overflow_error!("new position too large"))?.max(0) as usize);
+        self.position
+            .set(pos.checked_add_unsigned(origin).ok_or_else(|| overflow_error!("new position too large"))?.max(0)
+                as usize);
         self.tell()
     }
 
@@ -146,7 +167,9 @@ impl BytesIo {
 
     fn truncate(&self, #[none] size: Option<isize>) -> PyResult<usize> {
         let content = self.unexported().and_then(|()| self.content())?;
-        let size = size.map_or(Ok(self.position.get()), |size| size.try_into().map_err(|_| value_error!("negative size value {size}")))?;
+        let size = size.map_or(Ok(self.position.get()), |size| {
+            size.try_into().map_err(|_| value_error!("negative size value {size}"))
+        })?;
         content.modify(|bytes| bytes.truncate(size));
         Ok(size)
     }

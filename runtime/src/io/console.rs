@@ -11,7 +11,15 @@ use crate::prelude::*;
 pub fn standard_stream(fd: i32) -> PyResult {
     let (name, mode) = [("<stdin>", "r"), ("<stdout>", "w"), ("<stderr>", "w")][fd as usize];
     let is_unbuffered = fd > 0 && std::env::var_os("PYTHONUNBUFFERED").is_some_and(|setting| !setting.is_empty());
-    let arguments = [fd.into(), format!("{mode}b").into(), (i32::from(is_unbuffered) - 1).into(), Value::NONE, Value::NONE, Value::NONE, Value::FALSE];
+    let arguments = [
+        fd.into(),
+        format!("{mode}b").into(),
+        (i32::from(is_unbuffered) - 1).into(),
+        Value::NONE,
+        Value::NONE,
+        Value::NONE,
+        Value::FALSE,
+    ];
     let Some(buffer) = call(&open_function(), &arguments).catch::<OSError>()? else { return Ok(Value::NONE) };
     set_attr(&get_optional_attr(&buffer, name!("raw"))?.unwrap_or_else(|| buffer.clone()), name!("name"), name.into())?;
 
@@ -25,12 +33,17 @@ pub fn standard_stream(fd: i32) -> PyResult {
     };
     let line_buffering = !is_unbuffered && (fd == 2 || truth(&call_method(&buffer, name!("isatty"), &[])?)?);
     let encoding = if encoding.is_empty() { "utf-8" } else { encoding };
-    let stream = call(&Wrapper::class().as_value(), &[buffer, encoding.into(), errors.into(), "\n".into(), line_buffering.into(), is_unbuffered.into()])?;
+    let stream = call(
+        &Wrapper::class().as_value(),
+        &[buffer, encoding.into(), errors.into(), "\n".into(), line_buffering.into(), is_unbuffered.into()],
+    )?;
     set_attr(&stream, name!("mode"), mode.into()).map(|()| stream)
 }
 
 fn is_c_locale() -> bool {
-    let chosen = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
+    let chosen = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
     chosen.is_none_or(|name| ["C", "POSIX", "C.UTF-8", "C.utf8"].contains(&name.as_str()))
 }
 
@@ -52,7 +65,11 @@ impl Builtins {
     }
 
     fn input(prompt: Option<&Value>) -> PyResult<Ref<Str>> {
-        let stream = |name: &Str| sys_attribute(name).filter(|stream| !stream.is_none()).ok_or_else(|| runtime_error!("input(): lost sys.{name}"));
+        let stream = |name: &Str| {
+            sys_attribute(name)
+                .filter(|stream| !stream.is_none())
+                .ok_or_else(|| runtime_error!("input(): lost sys.{name}"))
+        };
         let (input, output, errors) = (stream(name!("stdin"))?, stream(name!("stdout"))?, stream(name!("stderr"))?);
         call_method(&errors, name!("flush"), &[]).catch::<Exception>()?;
         if let Some(prompt) = prompt {

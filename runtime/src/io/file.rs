@@ -41,7 +41,9 @@ fn parse_mode(mode: &str) -> PyResult<OFlags> {
 fn open_path(file: &Value, flags: OFlags, opener: Option<&Value>) -> PyResult<i32> {
     let path = Path::new(file)?;
     let Some(opener) = opener else {
-        return Ok(blocking(|| fs::open(&path.bytes, flags, Mode::from(0o666)))?.or_raise_about(&[file])?.into_raw_fd());
+        return Ok(blocking(|| fs::open(&path.bytes, flags, Mode::from(0o666)))?
+            .or_raise_about(&[file])?
+            .into_raw_fd());
     };
     let fd = call(opener, &[file.clone(), flags.bits().into()])?;
     match fd.is_int().then(|| fd.to()).ok_or_else(|| type_error!("expected integer from opener"))?? {
@@ -88,7 +90,9 @@ impl FileIo {
         self.block_size.set(if status.st_blksize > 1 { status.st_blksize as usize } else { DEFAULT_BUFFER_SIZE });
         set_attr(this, name!("name"), file.clone())?;
         if self.flags.get().contains(OFlags::APPEND) {
-            fs::seek(descriptor(fd), SeekFrom::End(0)).or_else(|error| if error == Errno::SPIPE { Ok(0) } else { Err(error) }).or_raise()?;
+            fs::seek(descriptor(fd), SeekFrom::End(0))
+                .or_else(|error| if error == Errno::SPIPE { Ok(0) } else { Err(error) })
+                .or_raise()?;
         }
         self.fd.set(Some(fd));
         Ok(())
@@ -112,7 +116,14 @@ impl FileIo {
         }
     }
 
-    fn __init__(&self, this: &Value, #[named] file: &Value, mode: Option<Name>, #[default(true)] closefd: bool, #[none] opener: Option<&Value>) -> PyResult<()> {
+    fn __init__(
+        &self,
+        this: &Value,
+        #[named] file: &Value,
+        mode: Option<Name>,
+        #[default(true)] closefd: bool,
+        #[none] opener: Option<&Value>,
+    ) -> PyResult<()> {
         self.release()?;
         self.flags.set(parse_mode(mode.as_deref().unwrap_or("r"))?);
         self.owns_descriptor.set(closefd);
@@ -149,7 +160,10 @@ impl FileIo {
     }
 
     fn _dealloc_warn(&self, source: &Value) {
-        if self.fd.get().is_some() && self.closefd() && repr(source).and_then(|file| warn(ResourceWarning::class(), &format!("unclosed file {file}"))).is_err() {
+        if self.fd.get().is_some()
+            && self.closefd()
+            && repr(source).and_then(|file| warn(ResourceWarning::class(), &format!("unclosed file {file}"))).is_err()
+        {
             crate::execution::report_unraisable(source);
         }
     }
@@ -180,7 +194,8 @@ impl FileIo {
 
     fn readall(&self) -> PyResult<Option<Vec<u8>>> {
         let fd = self.open_descriptor()?;
-        let expected = fs::fstat(fd).and_then(|status| Ok((status.st_size as u64).saturating_sub(fs::tell(fd)?))).unwrap_or(0);
+        let expected =
+            fs::fstat(fd).and_then(|status| Ok((status.st_size as u64).saturating_sub(fs::tell(fd)?))).unwrap_or(0);
         let Some(mut all) = self.read_some(DEFAULT_BUFFER_SIZE.max(expected as usize))? else { return Ok(None) };
         let mut more = all.len();
         while more > 0 {
@@ -225,7 +240,9 @@ impl FileIo {
     #[getter]
     fn mode(&self) -> String {
         let has = |flag| self.flags.get().contains(flag);
-        let letter = [(OFlags::EXCL, 'x'), (OFlags::APPEND, 'a'), (OFlags::WRONLY, 'w')].into_iter().find(|&(flag, _)| has(flag));
+        let letter = [(OFlags::EXCL, 'x'), (OFlags::APPEND, 'a'), (OFlags::WRONLY, 'w')]
+            .into_iter()
+            .find(|&(flag, _)| has(flag));
         format!("{}b{}", letter.map_or('r', |(_, letter)| letter), if has(OFlags::RDWR) { "+" } else { "" })
     }
 

@@ -25,9 +25,21 @@ pub struct Io;
     "_io",
     include(open::FUNCTIONS),
     classes(
-        BlockingIOError, UnsupportedOperation, base::IoBase, base::RawBase, base::BufferedBase, base::TextBase,
-        buffered::Reader, buffered::Writer, buffered::Random, buffered::Pair, bytes_io::BytesIo, file::FileIo,
-        text::NewlineDecoder, text::StringIo, text::Wrapper,
+        BlockingIOError,
+        UnsupportedOperation,
+        base::IoBase,
+        base::RawBase,
+        base::BufferedBase,
+        base::TextBase,
+        buffered::Reader,
+        buffered::Writer,
+        buffered::Random,
+        buffered::Pair,
+        bytes_io::BytesIo,
+        file::FileIo,
+        text::NewlineDecoder,
+        text::StringIo,
+        text::Wrapper,
     )
 )]
 impl Io {
@@ -87,5 +99,9 @@ fn push_attributes(text: &mut StrBuilder, file: &Value, names: &[&Str]) -> PyRes
 /// A file's `repr`, which `write` makes. It is an error for that to need the same `repr`.
 fn describe(file: &Value, write: impl FnOnce(&mut StrBuilder) -> PyResult<()>) -> PyResult {
     let text = guarded_repr(file, "", write)?;
-    if truth(&text)? { Ok(text) } else { Err(runtime_error!("reentrant call inside {}.__repr__", file.class().full_name())) }
+    if truth(&text)? {
+        Ok(text)
+    } else {
+        Err(runtime_error!("reentrant call inside {}.__repr__", file.class().full_name()))
+    }
 }

@@ -34,13 +34,22 @@ fn stack(raw: &Value, mode: &str, buffering: i32, [encoding, errors, newline]: [
         ..=1 => file._blksize(),
         size => size as usize,
     };
-    let class = if mode.contains('+') { Random::class() } else if mode.contains('r') { Reader::class() } else { Writer::class() };
+    let class = if mode.contains('+') {
+        Random::class()
+    } else if mode.contains('r') {
+        Reader::class()
+    } else {
+        Writer::class()
+    };
     let buffer = call(&class.as_value(), &[raw.clone(), size.into()])?;
     if is_binary {
         return Ok(buffer);
     }
     let line_buffering = buffering == 1 || buffering < 0 && file.isatty()?;
-    let text = call(&Wrapper::class().as_value(), &[buffer.clone(), encoding.into(), errors.into(), newline.into(), line_buffering.into()]);
+    let text = call(
+        &Wrapper::class().as_value(),
+        &[buffer.clone(), encoding.into(), errors.into(), newline.into(), line_buffering.into()],
+    );
     let text = text.or_else(|Raised| finally(Err::<(), _>(Raised), || call_method(&buffer, name!("close"), &[])))?;
     set_attr(&text, name!("mode"), mode.into()).map(|()| text)
 }
@@ -60,7 +69,8 @@ impl Io {
         let (file, mode) = (if has_index(file) { file.clone() } else { fspath(file)? }, mode.as_deref().unwrap_or("r"));
         check_mode(mode, [encoding, errors, newline])?;
         if mode.contains('b') && buffering == 1 {
-            let message = "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used";
+            let message =
+                "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used";
             warn(RuntimeWarning::class(), message)?;
         }
         let raw = call(&FileIo::class().as_value(), &[file, mode.replace('t', "").into(), closefd.into(), opener])?;

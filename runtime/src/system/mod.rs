@@ -86,6 +86,12 @@ pub fn with_room(bytes: usize) -> PyResult<Vec<u8>> {
 /// One `read` of at most that many bytes.
 pub fn read(fd: i32, most: usize) -> PyResult<Result<Vec<u8>, Errno>> {
     let mut bytes = with_room(most)?;
-    let outcome = blocking(|| if most == 0 { rustix::io::read(descriptor(fd), &mut [0; 0]) } else { rustix::io::read(descriptor(fd), rustix::buffer::spare_capacity(&mut bytes)) })?;
+    let outcome = blocking(|| {
+        if most == 0 {
+            rustix::io::read(descriptor(fd), &mut [0; 0])
+        } else {
+            rustix::io::read(descriptor(fd), rustix::buffer::spare_capacity(&mut bytes))
+        }
+    })?;
     Ok(outcome.map(|_| bytes))
 }

@@ -14,9 +14,11 @@ fn find_path(value: &Value) -> PyResult<Option<Value>> {
         return Ok(Some(value.clone()));
     }
     match lookup_special(value, name!("__fspath__"))?.map(|method| call(&method, &[])).transpose()? {
-        Some(path) if !is_path(&path) => {
-            Err(type_error!("expected {}.__fspath__() to return str or bytes, not {}", value.type_name(), path.type_name()))
-        }
+        Some(path) if !is_path(&path) => Err(type_error!(
+            "expected {}.__fspath__() to return str or bytes, not {}",
+            value.type_name(),
+            path.type_name()
+        )),
         path => Ok(path),
     }
 }

@@ -19,7 +19,11 @@ pub fn close(fd: i32) -> Result<(), Errno> {
 
 /// The result of a C function that returns -1 and sets `errno` when it fails.
 pub fn checked<T: PartialEq + From<i8>>(result: T) -> Result<T, Errno> {
-    if result == T::from(-1) { Err(Errno::from_io_error(&std::io::Error::last_os_error()).unwrap_or(Errno::IO)) } else { Ok(result) }
+    if result == T::from(-1) {
+        Err(Errno::from_io_error(&std::io::Error::last_os_error()).unwrap_or(Errno::IO))
+    } else {
+        Ok(result)
+    }
 }
 
 /// `lseek`, with any `whence`.

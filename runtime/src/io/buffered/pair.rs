@@ -38,7 +38,12 @@ impl Pair {
         Self { reader: None.into(), writer: None.into(), dict: None.into() }
     }
 
-    fn __init__(&self, reader: Value, writer: Value, #[default(DEFAULT_BUFFER_SIZE as isize)] buffer_size: isize) -> PyResult<()> {
+    fn __init__(
+        &self,
+        reader: Value,
+        writer: Value,
+        #[default(DEFAULT_BUFFER_SIZE as isize)] buffer_size: isize,
+    ) -> PyResult<()> {
         let reader = call(&Reader::class().as_value(), &[reader, buffer_size.into()])?;
         self.writer.set(Some(call(&Writer::class().as_value(), &[writer, buffer_size.into()])?));
         self.reader.set(Some(reader));

@@ -45,7 +45,12 @@ impl Stream {
     }
 
     pub fn attach(&self, raw: Value, size: isize) -> PyResult<()> {
-        self.size.set(size.try_into().ok().filter(|&size| size > 0).ok_or_else(|| value_error!("buffer size must be strictly positive"))?);
+        self.size.set(
+            size.try_into()
+                .ok()
+                .filter(|&size| size > 0)
+                .ok_or_else(|| value_error!("buffer size must be strictly positive"))?,
+        );
         self.replace_ahead(Vec::new());
         self.unwritten.replace(with_room(self.size.get())?);
         self.raw.set(Some(raw));
@@ -149,7 +154,9 @@ impl Stream {
             let has_readall = has_attr(&raw, name!("readall"))?;
             loop {
                 let data = call_method(&raw, if has_readall { name!("readall") } else { name!("read") }, &[])?;
-                let more = data.non_none().map(|data| data.downcast::<Bytes>().ok_or_else(|| type_error!("readall() should return bytes")));
+                let more = data
+                    .non_none()
+                    .map(|data| data.downcast::<Bytes>().ok_or_else(|| type_error!("readall() should return bytes")));
                 let more = more.transpose()?.map_or(&[][..], |bytes| bytes);
                 let is_last = has_readall || more.is_empty();
                 if is_last && output.is_empty() {
@@ -185,7 +192,9 @@ impl Stream {
     #[inline]
     pub fn write_if_room(&self, bytes: &[u8]) -> bool {
         let mut unwritten = self.unwritten.borrow_mut();
-        let fits = unwritten.len() + bytes.len() <= self.size.get() && self.ahead.borrow().is_empty() && self.user.get().is_none();
+        let fits = unwritten.len() + bytes.len() <= self.size.get()
+            && self.ahead.borrow().is_empty()
+            && self.user.get().is_none();
         if fits {
             unwritten.extend_from_slice(bytes);
         }
@@ -196,7 +205,9 @@ impl Stream {
         self.exclusively(|| {
             self.rewind()?;
             let mut written = 0;
-            if self.unwritten.borrow().len() + bytes.len() > self.size.get() && self.write_out().catch::<BlockingIOError>()?.is_some() {
+            if self.unwritten.borrow().len() + bytes.len() > self.size.get()
+                && self.write_out().catch::<BlockingIOError>()?.is_some()
+            {
                 while bytes.len() - written > self.size.get()
                     && let Some(count) = self.write_raw(&bytes[written..])?
                 {
@@ -212,7 +223,10 @@ impl Stream {
     fn write_out(&self) -> PyResult<()> {
         let (mut bytes, mut outcome) = (self.unwritten.take(), Ok(()));
         while !bytes.is_empty() && outcome.is_ok() {
-            outcome = self.write_raw(&bytes).and_then(|count| count.ok_or_else(|| would_block(0))).map(|count| drop(bytes.drain(..count)));
+            outcome = self
+                .write_raw(&bytes)
+                .and_then(|count| count.ok_or_else(|| would_block(0)))
+                .map(|count| drop(bytes.drain(..count)));
         }
         self.unwritten.replace(bytes);
         outcome
@@ -240,7 +254,9 @@ impl Stream {
         if whence < 2 && self.available() > 0 {
             let here = self.tell()?;
             let distance = if whence == 0 { target.saturating_sub(here) } else { target };
-            if let Some(consumed) = self.consumed.get().checked_add_signed(distance as isize).filter(|&at| at <= self.ahead.borrow().len()) {
+            if let Some(consumed) =
+                self.consumed.get().checked_add_signed(distance as isize).filter(|&at| at <= self.ahead.borrow().len())
+            {
                 self.consumed.set(consumed);
                 return Ok(here + distance);
             }
@@ -248,7 +264,8 @@ impl Stream {
         self.exclusively(|| {
             self.write_out()?;
             let target = if whence == 1 { target.saturating_sub(self.available() as i64) } else { target };
-            let position = checked_position(&call_method(&self.raw()?, name!("seek"), &[target.into(), whence.into()])?)?;
+            let position =
+                checked_position(&call_method(&self.raw()?, name!("seek"), &[target.into(), whence.into()])?)?;
             self.replace_ahead(Vec::new());
             Ok(position)
         })
@@ -256,8 +273,10 @@ impl Stream {
 }
 
 fn checked_count(count: &Value, method: &str, most: usize) -> PyResult<usize> {
-    let count = to_index(count, ValueError::class()).map_err(|Raised| exceptions::raise_from_pending(|| error!(OSError, "raw {method}() failed")))?;
-    let wrong = || error!(OSError, "raw {method}() returned invalid length {count} (should have been between 0 and {most})");
+    let count = to_index(count, ValueError::class())
+        .map_err(|Raised| exceptions::raise_from_pending(|| error!(OSError, "raw {method}() failed")))?;
+    let wrong =
+        || error!(OSError, "raw {method}() returned invalid length {count} (should have been between 0 and {most})");
     usize::try_from(count).ok().filter(|&count| count <= most).ok_or_else(wrong)
 }
 

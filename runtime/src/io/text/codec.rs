@@ -26,11 +26,21 @@ impl Codec {}
 impl Codec {
     pub fn new(encoding: Ref<Str>, errors: Ref<Str>, newline: Newline) -> PyResult<Self> {
         let name = encoding.to_utf8()?;
-        let native = Native::named(&name).filter(|native| matches!(native, Native::Utf8 | Native::Ascii | Native::Latin1));
+        let native =
+            Native::named(&name).filter(|native| matches!(native, Native::Utf8 | Native::Ascii | Native::Latin1));
         let found = native.is_none().then(|| registry::lookup_text_codec(&name, "codecs.open()")).transpose()?;
         let make = |maker| found.as_ref().map(|codec| call_method(codec, maker, args![&errors.as_value()])).transpose();
         let (encoder, decoder) = (make(name!("incrementalencoder"))?, make(name!("incrementaldecoder"))?);
-        Ok(Self { encoding: encoding.clone(), errors, newline, native, encoder, decoder, undecoded: RefCell::default(), endings: RefCell::default() })
+        Ok(Self {
+            encoding: encoding.clone(),
+            errors,
+            newline,
+            native,
+            encoder,
+            decoder,
+            undecoded: RefCell::default(),
+            endings: RefCell::default(),
+        })
     }
 
     #[inline]
@@ -39,7 +49,8 @@ impl Codec {
             (Some(_), _) if text.is_ascii() => Ok(text.raw_bytes().into()),
             (Some(native), _) => native.encode(text, Some(&self.errors.to_str())),
             (None, encoder) => {
-                let bytes = call_method(encoder.as_ref().unwrap_or(Value::none()), name!("encode"), args![&text.as_value()])?;
+                let bytes =
+                    call_method(encoder.as_ref().unwrap_or(Value::none()), name!("encode"), args![&text.as_value()])?;
                 let wrong = || type_error!("encoder should return a bytes object, not '{}'", bytes.type_name());
                 Ok(bytes.downcast::<Bytes>().ok_or_else(wrong)?.to_vec().into())
             }
@@ -64,7 +75,11 @@ impl Codec {
                 self.undecoded.replace(input[consumed..].into());
                 text
             }
-            (None, decoder) => decoded_text(&call_method(decoder.as_ref().unwrap_or(Value::none()), name!("decode"), &[bytes.into(), is_final.into()])?)?,
+            (None, decoder) => decoded_text(&call_method(
+                decoder.as_ref().unwrap_or(Value::none()),
+                name!("decode"),
+                &[bytes.into(), is_final.into()],
+            )?)?,
         };
         Ok(match self.newline {
             Newline::Only(_) => text,

@@ -44,7 +44,9 @@ impl Newline {
             Self::Translated | Self::Only("\n") => find(0, LF).map(|at| at + 1),
             Self::Only("\r") => find(0, CR).map(|at| at + 1),
             Self::Only(_) => (0..units.len()).find(|&at| is_pair(at)).map(|at| at + 2),
-            Self::Universal => units.position(0..units.len(), |unit| unit == LF || unit == CR).map(|at| at + 1 + usize::from(is_pair(at))),
+            Self::Universal => units
+                .position(0..units.len(), |unit| unit == LF || unit == CR)
+                .map(|at| at + 1 + usize::from(is_pair(at))),
         }
     }
 
@@ -52,7 +54,9 @@ impl Newline {
     #[inline]
     pub fn for_writing(self, text: &Str) -> PyResult<Ref<Str>> {
         match self {
-            Self::Only(ending) if ending != "\n" => call_method(&text.as_value(), name!("replace"), &["\n".into(), ending.into()])?.to(),
+            Self::Only(ending) if ending != "\n" => {
+                call_method(&text.as_value(), name!("replace"), &["\n".into(), ending.into()])?.to()
+            }
             _ => Ok(text.to_ref()),
         }
     }
@@ -81,7 +85,13 @@ impl Endings {
                 (CR, _) => {
                     let is_pair = units.next_if_eq(&LF).is_some();
                     self.seen[2 * usize::from(is_pair)] = true;
-                    output.push_text(if translates { "\n" } else if is_pair { "\r\n" } else { "\r" });
+                    output.push_text(if translates {
+                        "\n"
+                    } else if is_pair {
+                        "\r\n"
+                    } else {
+                        "\r"
+                    });
                 }
                 _ => {
                     self.seen[1] |= unit == LF;
@@ -94,13 +104,20 @@ impl Endings {
 
     /// The `newlines` attribute.
     pub fn seen(self) -> Value {
-        let seen: Ref<Tuple> = ["\r", "\n", "\r\n"].into_iter().zip(self.seen).filter(|&(_, seen)| seen).map(|(ending, _)| ending).collect();
+        let seen: Ref<Tuple> = ["\r", "\n", "\r\n"]
+            .into_iter()
+            .zip(self.seen)
+            .filter(|&(_, seen)| seen)
+            .map(|(ending, _)| ending)
+            .collect();
         if seen.len() > 1 { seen.into() } else { seen.first().cloned().into() }
     }
 }
 
 pub fn decoded_text(result: &Value) -> PyResult<Ref<Str>> {
-    result.downcast_ref().ok_or_else(|| type_error!("decoder should return a string result, not '{}'", result.type_name()))
+    result
+        .downcast_ref()
+        .ok_or_else(|| type_error!("decoder should return a string result, not '{}'", result.type_name()))
 }
 
 /// A decoder's undecoded bytes, and its flags.
@@ -144,7 +161,9 @@ impl NewlineDecoder {
     }
 
     fn getstate(&self) -> PyResult<(Value, i64)> {
-        let (bytes, flags) = self.ask_inner(name!("getstate"), &[])?.map_or(Ok((Vec::<u8>::new().into(), 0)), |state| decoder_state(&state))?;
+        let (bytes, flags) = self
+            .ask_inner(name!("getstate"), &[])?
+            .map_or(Ok((Vec::<u8>::new().into(), 0)), |state| decoder_state(&state))?;
         Ok((bytes, flags << 1 | i64::from(self.endings.borrow().has_pending_return)))
     }
 

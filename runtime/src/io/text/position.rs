@@ -28,11 +28,21 @@ impl Cookie {
         int::to_bytes(&index(cookie)?, &mut bytes, true, false)?;
         let word = |at: usize| u32::from_le_bytes(bytes.as_chunks().0[at]);
         let offset = u64::from_le_bytes(bytes.as_chunks().0[0]);
-        Ok(Self { offset, flags: word(2), bytes_to_feed: word(3), characters_to_skip: word(4), needs_end: word(5) != 0 })
+        Ok(Self {
+            offset,
+            flags: word(2),
+            bytes_to_feed: word(3),
+            characters_to_skip: word(4),
+            needs_end: word(5) != 0,
+        })
     }
 
     fn restore(self, codec: &Codec) -> PyResult<()> {
-        if self.offset == 0 && self.flags == 0 { codec.reset_decoder() } else { codec.set_state(Vec::new(), self.flags.into()) }
+        if self.offset == 0 && self.flags == 0 {
+            codec.reset_decoder()
+        } else {
+            codec.set_state(Vec::new(), self.flags.into())
+        }
     }
 
     /// Decodes `input`, in ever smaller steps, to move the offset as far as it can go.
@@ -43,7 +53,8 @@ impl Cookie {
             let (count, (held, flags)) = (codec.decode(&input[..step], false)?.len() as u32, codec.state()?);
             if count <= self.characters_to_skip && held.len() < step {
                 let taken = step - held.len();
-                (self.offset, self.flags, self.characters_to_skip) = (self.offset + taken as u64, flags as u32, self.characters_to_skip - count);
+                (self.offset, self.flags, self.characters_to_skip) =
+                    (self.offset + taken as u64, flags as u32, self.characters_to_skip - count);
                 input = &input[taken..];
                 step = input.len().min(self.characters_to_skip as usize);
             } else {
@@ -72,7 +83,8 @@ impl Wrapper {
         let (end, codec) = (call_method(&self.attached()?, name!("tell"), &[])?, self.codec()?);
         let Some((flags, input)) = self.snapshot.borrow().clone() else { return Ok(end) };
         let offset = (end.to::<i64>()? - input.len() as i64) as u64;
-        let start = Cookie { offset, flags: flags as u32, characters_to_skip: self.consumed.get() as u32, ..Cookie::default() };
+        let start =
+            Cookie { offset, flags: flags as u32, characters_to_skip: self.consumed.get() as u32, ..Cookie::default() };
         let ((held, flags), endings) = (codec.state()?, *codec.endings.borrow());
         let cookie = start.advance(&codec, &input);
         codec.endings.replace(endings);

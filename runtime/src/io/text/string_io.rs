@@ -65,9 +65,21 @@ impl StringIo {
         }
     }
 
-    fn __init__(&self, #[named] #[none] initial_value: Option<&Value>, #[default("\n".into())] newline: Value) -> PyResult<()> {
-        let text = |value: &Value, what| value.downcast_ref::<Str>().ok_or_else(|| type_error!("{what} must be str or None, not {}", value.type_name()));
-        let Some(parsed) = Newline::parse(newline.non_none().map(|newline| text(newline, "newline")).transpose()?.as_deref()) else {
+    fn __init__(
+        &self,
+        #[named]
+        #[none]
+        initial_value: Option<&Value>,
+        #[default("\n".into())] newline: Value,
+    ) -> PyResult<()> {
+        let text = |value: &Value, what| {
+            value
+                .downcast_ref::<Str>()
+                .ok_or_else(|| type_error!("{what} must be str or None, not {}", value.type_name()))
+        };
+        let Some(parsed) =
+            Newline::parse(newline.non_none().map(|newline| text(newline, "newline")).transpose()?.as_deref())
+        else {
             return Err(value_error!("illegal newline value: {}", repr(&newline)?));
         };
         let initial = initial_value.map_or_else(|| Ok(Str::empty()), |value| text(value, "initial_value"))?;
@@ -84,7 +96,11 @@ impl StringIo {
     }
 
     fn __next__(&self, this: &Value) -> PyResult<Option<Ref<Str>>> {
-        let line = if this.tag() == Tag::Instance { call_method(this, name!("readline"), &[])?.to()? } else { self.take(usize::MAX, true)? };
+        let line = if this.tag() == Tag::Instance {
+            call_method(this, name!("readline"), &[])?.to()?
+        } else {
+            self.take(usize::MAX, true)?
+        };
         Ok(Some(line).filter(|line| !line.is_empty()))
     }
 
@@ -97,8 +113,13 @@ impl StringIo {
         if self.is_closed.get() {
             self.open()?;
         }
-        let Some([content, newline, position, attributes, ..]) = state.downcast::<Tuple>().map(|state| &state[..]) else {
-            return Err(type_error!("{}.__setstate__ argument should be 4-tuple, got {}", this.type_name(), state.type_name()));
+        let Some([content, newline, position, attributes, ..]) = state.downcast::<Tuple>().map(|state| &state[..])
+        else {
+            return Err(type_error!(
+                "{}.__setstate__ argument should be 4-tuple, got {}",
+                this.type_name(),
+                state.type_name()
+            ));
         };
         self.__init__(content.non_none(), newline.clone())?;
         // Its newlines were translated when it was first written.
@@ -106,7 +127,8 @@ impl StringIo {
         if !position.is_int() {
             return Err(type_error!("third item of state must be an integer, got {}", position.type_name()));
         }
-        self.position.set(position.to::<isize>()?.try_into().map_err(|_| value_error!("position value cannot be negative"))?);
+        self.position
+            .set(position.to::<isize>()?.try_into().map_err(|_| value_error!("position value cannot be negative"))?);
         restore_attributes(this, attributes, "fourth")
     }
 
@@ -123,7 +145,8 @@ impl StringIo {
     }
 
     fn write(&self, s: &Value) -> PyResult<usize> {
-        let text: &Str = s.downcast().ok_or_else(|| type_error!("string argument expected, got '{}'", s.type_name()))?;
+        let text: &Str =
+            s.downcast().ok_or_else(|| type_error!("string argument expected, got '{}'", s.type_name()))?;
         self.write_text(text).map(|()| text.len())
     }
 
@@ -144,7 +167,8 @@ impl StringIo {
     }
 
     fn truncate(&self, #[none] pos: Option<isize>) -> PyResult<usize> {
-        let size = pos.map_or(Ok(self.tell()?), |size| size.try_into().map_err(|_| value_error!("Negative size value {size}")))?;
+        let size = pos
+            .map_or(Ok(self.tell()?), |size| size.try_into().map_err(|_| value_error!("Negative size value {size}")))?;
         self.content.borrow_mut().truncate(size);
         Ok(size)
     }

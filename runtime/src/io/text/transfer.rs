@@ -10,13 +10,16 @@ use crate::types::bytes::Buffer;
 impl Wrapper {
     #[inline]
     pub(super) fn attached(&self) -> PyResult {
-        self.buffer.get().ok_or_else(|| self.codec().map_or(Raised, |_| value_error!("underlying buffer has been detached")))
+        self.buffer
+            .get()
+            .ok_or_else(|| self.codec().map_or(Raised, |_| value_error!("underlying buffer has been detached")))
     }
 
     #[inline]
     pub(super) fn open_buffer(&self) -> PyResult {
         let buffer = self.attached()?;
-        let is_closed = buffer.exact::<Stream>().map_or_else(|| is_closed(&buffer), |stream| is_closed(&stream.raw()?))?;
+        let is_closed =
+            buffer.exact::<Stream>().map_or_else(|| is_closed(&buffer), |stream| is_closed(&stream.raw()?))?;
         if is_closed { Err(closed_file()) } else { Ok(buffer) }
     }
 
@@ -85,7 +88,10 @@ impl Wrapper {
 
     pub(super) fn read_all(&self) -> PyResult<Ref<Str>> {
         let bytes = call_method(&self.prepare_to_read()?, name!("read"), &[])?;
-        let (more, text) = (self.codec()?.decode(&bytes.to::<Buffer>()?.snapshot(), true)?, self.decoded.get().unwrap_or_else(Str::empty));
+        let (more, text) = (
+            self.codec()?.decode(&bytes.to::<Buffer>()?.snapshot(), true)?,
+            self.decoded.get().unwrap_or_else(Str::empty),
+        );
         let earlier = text.slice(self.consumed.get()..text.len());
         self.forget_input();
         if earlier.is_empty() { Ok(more) } else { Str::append(earlier, &more) }

@@ -97,7 +97,11 @@ impl Wrapper {
         self.buffer.set(None);
         self.current_codec.set(None);
         let codec = Codec::new(resolve(encoding), errors.unwrap_or(name!("strict")).to_ref(), parse_newline(newline)?)?;
-        for (ability, method) in [(&self.is_readable, name!("readable")), (&self.is_writable, name!("writable")), (&self.is_seekable, name!("seekable"))] {
+        for (ability, method) in [
+            (&self.is_readable, name!("readable")),
+            (&self.is_writable, name!("writable")),
+            (&self.is_seekable, name!("seekable")),
+        ] {
             ability.set(truth(&call_method(&buffer, method, &[])?)?);
         }
         self.can_tell.set(self.is_seekable.get());
@@ -111,7 +115,9 @@ impl Wrapper {
     fn reconfigure(
         &self,
         this: &Value,
-        #[keyword] #[none] encoding: Option<&Str>,
+        #[keyword]
+        #[none]
+        encoding: Option<&Str>,
         #[none] errors: Option<&Str>,
         newline: Option<&Value>,
         #[none] line_buffering: Option<i64>,
@@ -119,9 +125,12 @@ impl Wrapper {
     ) -> PyResult<()> {
         let (old, changes_codec) = (self.codec()?, encoding.is_some() || errors.is_some() || newline.is_some());
         if changes_codec && self.decoded.is_set() {
-            return Err(unsupported("It is not possible to set the encoding or newline of stream after the first read"));
+            return Err(unsupported(
+                "It is not possible to set the encoding or newline of stream after the first read",
+            ));
         }
-        let newline = newline.map_or(Ok(old.newline), |newline| parse_newline(newline.non_none().map(Value::to).transpose()?))?;
+        let newline =
+            newline.map_or(Ok(old.newline), |newline| parse_newline(newline.non_none().map(Value::to).transpose()?))?;
         call_method(this, name!("flush"), &[])?;
         if changes_codec {
             let errors = errors.unwrap_or(if encoding.is_some() { name!("strict") } else { &old.errors }).to_ref();
@@ -203,7 +212,9 @@ impl Wrapper {
     fn seek(&self, this: &Value, cookie: Value, #[default(0)] whence: i32) -> PyResult {
         let buffer = self.require_seekable()?;
         let cookie = match (whence, equal(&cookie, &0.into())?) {
-            (0, _) if less(&cookie, &0.into())? => return Err(value_error!("negative seek position {}", repr(&cookie)?)),
+            (0, _) if less(&cookie, &0.into())? => {
+                return Err(value_error!("negative seek position {}", repr(&cookie)?));
+            }
             (0, _) | (2, true) => cookie,
             (1, true) => call_method(this, name!("tell"), &[])?,
             (1, false) => return Err(unsupported("can't do nonzero cur-relative seeks")),
@@ -292,7 +303,9 @@ impl Wrapper {
 
     #[setter]
     fn set__CHUNK_SIZE(&self, size: isize) -> PyResult<()> {
-        (size > 0).then(|| self.chunk_size.set(size as usize)).ok_or_else(|| value_error!("a strictly positive integer is required"))
+        (size > 0)
+            .then(|| self.chunk_size.set(size as usize))
+            .ok_or_else(|| value_error!("a strictly positive integer is required"))
     }
 
     #[getter]
