@@ -192,7 +192,11 @@ impl Declaration {
 }
 
 fn read_parameter(input: &mut FnArg, is_first: bool, kind: Kind, passing: &mut Passing) -> syn::Result<Parameter> {
-    let FnArg::Typed(input) = input else { return Ok(Parameter::Content) };
+    let input = match input {
+        FnArg::Typed(input) => input,
+        FnArg::Receiver(receiver) if receiver.reference.is_some() => return Ok(Parameter::Content),
+        FnArg::Receiver(_) => return Ok(Parameter::Receiver),
+    };
     let name = name_of(input);
     let on_instance = matches!(kind, Kind::Method | Kind::SlotWrapper | Kind::Getter | Kind::Setter | Kind::Step);
     if take(&mut input.attrs, "named").is_some() {

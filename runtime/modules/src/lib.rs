@@ -6,6 +6,7 @@ mod abc;
 mod bisect;
 mod collections;
 mod contextvars;
+mod datetime;
 mod functools;
 mod gc;
 mod heapq;
@@ -22,6 +23,7 @@ pub static MODULES: &[ModuleDefinition] = &[
     bisect::Bisect::DEFINITION,
     collections::Collections::DEFINITION,
     contextvars::ContextVars::DEFINITION,
+    datetime::DatetimeModule::DEFINITION,
     functools::Functools::DEFINITION,
     gc::Gc::DEFINITION,
     heapq::Heapq::DEFINITION,
