@@ -3,6 +3,13 @@
 #![deny(unsafe_code)]
 
 mod abc;
+mod sre;
+mod posix;
+mod time;
+mod math;
+mod errno;
+mod constants;
+mod c_library;
 mod bisect;
 mod collections;
 mod contextvars;
@@ -24,12 +31,21 @@ pub static MODULES: &[ModuleDefinition] = &[
     collections::Collections::DEFINITION,
     contextvars::ContextVars::DEFINITION,
     datetime::DatetimeModule::DEFINITION,
+    errno::ErrnoModule::DEFINITION,
     functools::Functools::DEFINITION,
     gc::Gc::DEFINITION,
     heapq::Heapq::DEFINITION,
     itertools::Itertools::DEFINITION,
+    math::ComplexMath::DEFINITION,
+    math::Math::DEFINITION,
     operator::Operator::DEFINITION,
+    posix::Groups::DEFINITION,
+    posix::Posix::DEFINITION,
+    posix::Subprocess::DEFINITION,
+    posix::Users::DEFINITION,
     random::RandomModule::DEFINITION,
+    sre::Sre::DEFINITION,
+    time::Time::DEFINITION,
     typing::Typing::DEFINITION,
     weakref::WeakrefModule::DEFINITION,
 ];
