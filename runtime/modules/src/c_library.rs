@@ -108,7 +108,8 @@ impl Calendar {
     pub fn format(&self, format: &CStr) -> Vec<u8> {
         let mut text = vec![0; 1024 + 256 * format.count_bytes()];
         // SAFETY: the buffer has that length.
-        let length = unsafe { libc::strftime(text.as_mut_ptr().cast::<c_char>(), text.len(), format.as_ptr(), &self.linked()) };
+        let length =
+            unsafe { libc::strftime(text.as_mut_ptr().cast::<c_char>(), text.len(), format.as_ptr(), &self.linked()) };
         text.truncate(length);
         text
     }

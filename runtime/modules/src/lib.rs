@@ -3,23 +3,23 @@
 #![deny(unsafe_code)]
 
 mod abc;
-mod sre;
-mod posix;
-mod time;
-mod math;
-mod errno;
-mod constants;
-mod c_library;
 mod bisect;
+mod c_library;
 mod collections;
+mod constants;
 mod contextvars;
 mod datetime;
+mod errno;
 mod functools;
 mod gc;
 mod heapq;
 mod itertools;
+mod math;
 mod operator;
+mod posix;
 mod random;
+mod sre;
+mod time;
 mod typing;
 mod weakref;
 

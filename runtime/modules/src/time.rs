@@ -38,7 +38,9 @@ impl Seconds {
     /// None if it is negative.
     pub fn duration(&self) -> PyResult<Option<Duration>> {
         match (self.0 * 1e9).ceil() {
-            nanoseconds if nanoseconds.abs() >= i64::MAX as f64 => Err(overflow_error!("timestamp too large to convert to C _PyTime_t")),
+            nanoseconds if nanoseconds.abs() >= i64::MAX as f64 => {
+                Err(overflow_error!("timestamp too large to convert to C _PyTime_t"))
+            }
             nanoseconds => Ok((self.0 >= 0.0).then(|| Duration::from_nanos(nanoseconds as u64))),
         }
     }
@@ -70,7 +72,16 @@ fn calendar_at(time: Option<Seconds>, is_local: bool) -> PyResult<Calendar> {
 }
 
 fn to_struct(Calendar { fields: tm, zone }: Calendar) -> Value {
-    let numbers = [tm.tm_mon + 1, tm.tm_mday, tm.tm_hour, tm.tm_min, tm.tm_sec, (tm.tm_wday + 6) % 7, tm.tm_yday + 1, tm.tm_isdst];
+    let numbers = [
+        tm.tm_mon + 1,
+        tm.tm_mday,
+        tm.tm_hour,
+        tm.tm_min,
+        tm.tm_sec,
+        (tm.tm_wday + 6) % 7,
+        tm.tm_yday + 1,
+        tm.tm_isdst,
+    ];
     let (year, extra) = (i64::from(tm.tm_year) + 1900, [decode_path(zone.as_bytes()).into(), tm.tm_gmtoff.into()]);
     StructTime::make(&[&[year.into()][..], &numbers.map(Value::from), &extra].concat())
 }
@@ -82,9 +93,11 @@ fn from_struct(time: &Value, function: &str) -> PyResult<Calendar> {
         return Err(type_error!("{function}(): illegal time tuple argument"));
     };
     let mut calendar = Calendar::blank();
-    let (tm_year, tm_mon) = (year.checked_sub(1900).ok_or_else(|| overflow_error!("year out of range"))?, month.wrapping_sub(1));
+    let (tm_year, tm_mon) =
+        (year.checked_sub(1900).ok_or_else(|| overflow_error!("year out of range"))?, month.wrapping_sub(1));
     let (tm_wday, tm_yday) = (weekday.wrapping_add(1) % 7, day.wrapping_sub(1));
-    calendar.fields = libc::tm { tm_year, tm_mon, tm_mday, tm_hour, tm_min, tm_sec, tm_wday, tm_yday, tm_isdst, ..calendar.fields };
+    calendar.fields =
+        libc::tm { tm_year, tm_mon, tm_mday, tm_hour, tm_min, tm_sec, tm_wday, tm_yday, tm_isdst, ..calendar.fields };
     if time.class().is(StructTime::class()) {
         calendar.fields.tm_gmtoff = get_attr(time, name!("tm_gmtoff"))?.as_i64().unwrap_or(0);
         let zone = get_attr(time, name!("tm_zone"))?;
@@ -107,7 +120,9 @@ fn checked_struct(time: Option<&Value>, function: &str) -> PyResult<Calendar> {
         (&mut tm.tm_wday, 0, 0..=6, "day of week"),
         (&mut tm.tm_yday, 0, -1..=365, "day of year"),
     ] {
-        *field = lowest.max(Some(*field).filter(|field| allowed.contains(field)).ok_or_else(|| value_error!("{what} out of range"))?);
+        *field = lowest.max(
+            Some(*field).filter(|field| allowed.contains(field)).ok_or_else(|| value_error!("{what} out of range"))?,
+        );
     }
     tm.tm_isdst = tm.tm_isdst.signum();
     Ok(calendar)
@@ -178,7 +193,8 @@ impl Time {
     }
 
     fn get_clock_info(name: &Str) -> PyResult {
-        let &(_, clock, c_name) = NAMED_CLOCKS.iter().find(|clock| name == clock.0).ok_or_else(|| value_error!("unknown clock"))?;
+        let &(_, clock, c_name) =
+            NAMED_CLOCKS.iter().find(|clock| name == clock.0).ok_or_else(|| value_error!("unknown clock"))?;
         let (info, is_adjustable) = (Dict::new(), clock == ClockId::Realtime);
         info.define("adjustable", is_adjustable);
         info.define("implementation", format!("clock_gettime(CLOCK_{c_name})"));
@@ -188,7 +204,8 @@ impl Time {
     }
 
     fn sleep(secs: Seconds) -> PyResult<()> {
-        let deadline = Instant::now() + secs.duration()?.ok_or_else(|| value_error!("sleep length must be non-negative"))?;
+        let deadline =
+            Instant::now() + secs.duration()?.ok_or_else(|| value_error!("sleep length must be non-negative"))?;
         blocking(|| rustix::event::poll(&mut [], Some(&time_left(deadline))))?.or_raise().map(drop)
     }
 
@@ -201,7 +218,10 @@ impl Time {
     }
 
     fn mktime(time: &Value) -> PyResult<f64> {
-        from_struct(time, "mktime")?.local_seconds().map(|time| time as f64).ok_or_else(|| overflow_error!("mktime argument out of range"))
+        from_struct(time, "mktime")?
+            .local_seconds()
+            .map(|time| time as f64)
+            .ok_or_else(|| overflow_error!("mktime argument out of range"))
     }
 
     fn asctime(time: Option<&Value>) -> PyResult<String> {

@@ -47,11 +47,17 @@ fn sqrt(z: Complex) -> Complex {
         INFINITY => return Complex::new(INFINITY, z.imag * 0.0),
         f64::NEG_INFINITY => return Complex::new(y * 0.0, signed(INFINITY, z.imag)),
         _ if z.is_zero() => return Complex::new(0.0, z.imag),
-        _ if x < f64::MIN_POSITIVE && y < f64::MIN_POSITIVE => ldexp((ldexp(x, 53) + ldexp(x, 53).hypot(ldexp(y, 53))).sqrt(), -27),
+        _ if x < f64::MIN_POSITIVE && y < f64::MIN_POSITIVE => {
+            ldexp((ldexp(x, 53) + ldexp(x, 53).hypot(ldexp(y, 53))).sqrt(), -27)
+        }
         _ => 2.0 * (x / 8.0 + (x / 8.0).hypot(y / 8.0)).sqrt(),
     };
     let smaller = y / (2.0 * larger);
-    if z.real >= 0.0 { Complex::new(larger, smaller.copysign(z.imag)) } else { Complex::new(smaller, larger.copysign(z.imag)) }
+    if z.real >= 0.0 {
+        Complex::new(larger, smaller.copysign(z.imag))
+    } else {
+        Complex::new(smaller, larger.copysign(z.imag))
+    }
 }
 
 fn log(z: Complex) -> PyResult<Complex> {
@@ -103,8 +109,13 @@ fn atanh(z: Complex) -> PyResult<Complex> {
             Complex::new(x / 4.0 / half / half, if has_nan(z) { NAN } else { right_angle })
         }
         1.0 if y == 0.0 => return Err(domain_error()),
-        1.0 if y < f64::MIN_POSITIVE.sqrt() => Complex::new(-(y.sqrt() / y.hypot(2.0).sqrt()).ln(), (2f64.atan2(-y) / 2.0).copysign(z.imag)),
-        _ => Complex::new((4.0 * x / ((1.0 - x) * (1.0 - x) + y * y)).ln_1p() / 4.0, -(-2.0 * z.imag).atan2((1.0 - x) * (1.0 + x) - y * y) / 2.0),
+        1.0 if y < f64::MIN_POSITIVE.sqrt() => {
+            Complex::new(-(y.sqrt() / y.hypot(2.0).sqrt()).ln(), (2f64.atan2(-y) / 2.0).copysign(z.imag))
+        }
+        _ => Complex::new(
+            (4.0 * x / ((1.0 - x) * (1.0 - x) + y * y)).ln_1p() / 4.0,
+            -(-2.0 * z.imag).atan2((1.0 - x) * (1.0 + x) - y * y) / 2.0,
+        ),
     })
 }
 
@@ -112,7 +123,8 @@ fn atanh(z: Complex) -> PyResult<Complex> {
 fn spiral(z: Complex, real: fn(f64) -> f64, imag: fn(f64) -> f64) -> PyResult<Complex> {
     let (x, y) = (z.real, z.imag);
     if z.is_finite() {
-        let (x, rest) = if x.abs() > LARGE.ln() && real(x) != 0.0 && real(x).abs() > 1.0 { (x - x.signum(), E) } else { (x, 1.0) };
+        let (x, rest) =
+            if x.abs() > LARGE.ln() && real(x) != 0.0 && real(x).abs() > 1.0 { (x - x.signum(), E) } else { (x, 1.0) };
         let result = Complex::new(real(x) * y.cos() * rest, imag(x) * y.sin() * rest);
         return if result.is_infinite() { Err(range_error()) } else { Ok(result) };
     }
@@ -122,7 +134,10 @@ fn spiral(z: Complex, real: fn(f64) -> f64, imag: fn(f64) -> f64) -> PyResult<Co
         _ if y.is_finite() => Ok(Complex::new(real * y.cos(), imag * y.sin())),
         _ if real == 0.0 && imag == 0.0 => Ok(0.0.into()),
         _ if y.is_infinite() && !x.is_nan() => Err(domain_error()),
-        _ => Ok(Complex::new(if real == 0.0 || real.is_infinite() { real.abs() } else { NAN }, if imag == 0.0 { 0.0 } else { NAN })),
+        _ => Ok(Complex::new(
+            if real == 0.0 || real.is_infinite() { real.abs() } else { NAN },
+            if imag == 0.0 { 0.0 } else { NAN },
+        )),
     }
 }
 
@@ -231,7 +246,14 @@ impl ComplexMath {
         has_nan(z.0)
     }
 
-    fn isclose(#[named] a: Number, b: Number, #[keyword] #[default(1e-9)] rel_tol: f64, #[default(0.0)] abs_tol: f64) -> PyResult<bool> {
+    fn isclose(
+        #[named] a: Number,
+        b: Number,
+        #[keyword]
+        #[default(1e-9)]
+        rel_tol: f64,
+        #[default(0.0)] abs_tol: f64,
+    ) -> PyResult<bool> {
         let ((a, b), size) = ((a.0, b.0), |z: Complex| z.real.hypot(z.imag));
         tolerances(rel_tol, abs_tol)?;
         Ok(a == b || a.is_finite() && b.is_finite() && size(a - b) <= abs_tol.max(rel_tol * size(a).max(size(b))))

@@ -43,7 +43,11 @@ fn frexp(x: f64) -> (f64, i32) {
 
 /// An integer may be too large for a float, and still have a logarithm.
 fn logarithm(x: &Value, function: fn(f64) -> f64) -> PyResult<f64> {
-    if x.is_int() && x.as_i64().is_none() && !int::is_negative(x) && int::to_f64(x).catch::<exceptions::OverflowError>()?.is_none() {
+    if x.is_int()
+        && x.as_i64().is_none()
+        && !int::is_negative(x)
+        && int::to_f64(x).catch::<exceptions::OverflowError>()?.is_none()
+    {
         let bits = int::bit_length(x);
         let fraction = to_float(&binary(BinaryOp::Divide, x.base(), &(dashu_int::IBig::ONE << bits).into())?)?;
         let (fraction, carry) = frexp(fraction);
@@ -57,7 +61,8 @@ fn rounded(x: &Value, method: &Str, function: fn(f64) -> f64) -> PyResult {
     match x.view() {
         View::Float(x) => int::from_f64(function(x)),
         View::Int(_) => Ok(x.clone()),
-        _ => lookup_special(x, method)?.map_or_else(|| int::from_f64(function(to_float(x)?)), |method| call(&method, &[])),
+        _ => lookup_special(x, method)?
+            .map_or_else(|| int::from_f64(function(to_float(x)?)), |method| call(&method, &[])),
     }
 }
 
@@ -87,7 +92,9 @@ elementary! {
 }
 
 fn define_constants(dict: &Dict) -> PyResult<()> {
-    for (name, value) in [("pi", consts::PI), ("e", consts::E), ("tau", consts::TAU), ("inf", f64::INFINITY), ("nan", f64::NAN)] {
+    for (name, value) in
+        [("pi", consts::PI), ("e", consts::E), ("tau", consts::TAU), ("inf", f64::INFINITY), ("nan", f64::NAN)]
+    {
         dict.define(name, float::fresh(value));
     }
     Ok(())
@@ -187,7 +194,14 @@ impl Math {
         x.is_nan()
     }
 
-    fn isclose(#[named] a: f64, b: f64, #[keyword] #[default(1e-9)] rel_tol: f64, #[default(0.0)] abs_tol: f64) -> PyResult<bool> {
+    fn isclose(
+        #[named] a: f64,
+        b: f64,
+        #[keyword]
+        #[default(1e-9)]
+        rel_tol: f64,
+        #[default(0.0)] abs_tol: f64,
+    ) -> PyResult<bool> {
         tolerances(rel_tol, abs_tol)?;
         Ok(a == b || a.is_finite() && b.is_finite() && (a - b).abs() <= abs_tol.max(rel_tol * a.abs().max(b.abs())))
     }

@@ -34,7 +34,8 @@ impl Partials {
             (sum, lost) = exact_sum(sum, next);
         }
         // What looked like a tie is broken by the partials that remain.
-        let breaks_tie = self.0.last().is_some_and(|next| next.signum() == lost.signum()) && sum + 2.0 * lost - sum == 2.0 * lost;
+        let breaks_tie =
+            self.0.last().is_some_and(|next| next.signum() == lost.signum()) && sum + 2.0 * lost - sum == 2.0 * lost;
         if breaks_tie { sum + 2.0 * lost } else { sum }
     }
 }
@@ -103,10 +104,19 @@ impl Math {
                 return Err(overflow_error!("intermediate overflow in fsum"));
             }
         }
-        if infinities.is_nan() { Err(value_error!("-inf + inf in fsum")) } else { Ok(if special == 0.0 { partials.total() } else { special }) }
+        if infinities.is_nan() {
+            Err(value_error!("-inf + inf in fsum"))
+        } else {
+            Ok(if special == 0.0 { partials.total() } else { special })
+        }
     }
 
-    fn prod(iterable: &Value, #[keyword] #[default(1.into())] start: Value) -> PyResult {
+    fn prod(
+        iterable: &Value,
+        #[keyword]
+        #[default(1.into())]
+        start: Value,
+    ) -> PyResult {
         iterate(iterable)?.try_fold(start, |product, item| binary(BinaryOp::Multiply, &product, &item?))
     }
 

@@ -27,7 +27,14 @@ fn size(length: isize) -> PyResult<usize> {
 
 #[functions(FUNCTIONS)]
 impl Posix {
-    fn open(#[named] path: Path, flags: i32, #[default(0o777)] mode: i32, #[keyword] #[none] dir_fd: Option<i32>) -> PyResult<i32> {
+    fn open(
+        #[named] path: Path,
+        flags: i32,
+        #[default(0o777)] mode: i32,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+    ) -> PyResult<i32> {
         let flags = OFlags::from_bits_retain(flags as u32) | OFlags::CLOEXEC;
         let file = blocking(|| fs::openat(directory(dir_fd), &path.bytes, flags, permissions(mode)))?;
         Ok(file.or_raise_about(&[&path.object])?.into_raw_fd())

@@ -24,8 +24,10 @@ fn entries(target: Option<Target>) -> PyResult<Vec<DirEntry>> {
     if prefix.last().is_some_and(|&last| last != b'/') {
         prefix.push(b'/');
     }
-    let like = |bytes: &[u8]| if let Target::Path(path) = &target { path.like(bytes) } else { decode_path(bytes).into() };
-    let listed = opened.and_then(|entries| entries.collect::<Result<Vec<_>, _>>()).or_raise_about(&[&target.object()])?;
+    let like =
+        |bytes: &[u8]| if let Target::Path(path) = &target { path.like(bytes) } else { decode_path(bytes).into() };
+    let listed =
+        opened.and_then(|entries| entries.collect::<Result<Vec<_>, _>>()).or_raise_about(&[&target.object()])?;
     let entries = listed.iter().filter(|entry| ![c".", c".."].contains(&entry.file_name())).map(|entry| {
         let location = [&prefix, entry.file_name().to_bytes()].concat();
         DirEntry {
@@ -58,14 +60,18 @@ impl DirEntry {
         if let Some(known) = &self.statuses.borrow()[usize::from(follows)] {
             return Ok(**known);
         }
-        let status = fs::statat(directory(self.base), &self.location, link_flags(follows)).or_raise_about(&[&self.path])?;
+        let status =
+            fs::statat(directory(self.base), &self.location, link_flags(follows)).or_raise_about(&[&self.path])?;
         self.statuses.borrow_mut()[usize::from(follows)] = Some(status.into());
         Ok(status)
     }
 
     fn is(&self, kind: FileType, follows: bool) -> PyResult<bool> {
         if self.kind == FileType::Unknown || self.kind == FileType::Symlink && follows {
-            return Ok(self.status(follows).catch::<FileNotFoundError>()?.is_some_and(|it| FileType::from_raw_mode(it.st_mode) == kind));
+            return Ok(self
+                .status(follows)
+                .catch::<FileNotFoundError>()?
+                .is_some_and(|it| FileType::from_raw_mode(it.st_mode) == kind));
         }
         Ok(self.kind == kind)
     }
@@ -81,15 +87,30 @@ impl DirEntry {
         &self.path
     }
 
-    fn stat(&self, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult {
+    fn stat(
+        &self,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult {
         Ok(describe(&self.status(follow_symlinks)?))
     }
 
-    fn is_dir(&self, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<bool> {
+    fn is_dir(
+        &self,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<bool> {
         self.is(FileType::Directory, follow_symlinks)
     }
 
-    fn is_file(&self, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<bool> {
+    fn is_file(
+        &self,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<bool> {
         self.is(FileType::RegularFile, follow_symlinks)
     }
 
@@ -137,11 +158,19 @@ impl Scan {
 
 #[functions(FUNCTIONS)]
 impl Posix {
-    fn listdir(#[named] #[none] path: Option<Target>) -> PyResult<Ref<List>> {
+    fn listdir(
+        #[named]
+        #[none]
+        path: Option<Target>,
+    ) -> PyResult<Ref<List>> {
         Ok(entries(path)?.into_iter().map(|entry| entry.name).collect())
     }
 
-    fn scandir(#[named] #[none] path: Option<Target>) -> PyResult<Scan> {
+    fn scandir(
+        #[named]
+        #[none]
+        path: Option<Target>,
+    ) -> PyResult<Scan> {
         Ok(Scan(entries(path)?.into_iter().rev().collect()))
     }
 }

@@ -15,7 +15,9 @@ pub fn permissions(mode: i32) -> Mode {
 fn timestamps(pair: &Value, complaint: &str, split: impl Fn(&Value) -> PyResult<(i64, i64)>) -> PyResult<Timestamps> {
     let time = |value| split(value).map(|(tv_sec, tv_nsec)| Timespec { tv_sec, tv_nsec });
     match pair.exact::<Tuple>().map(|pair| &pair[..]) {
-        Some([access, modification]) => Ok(Timestamps { last_access: time(access)?, last_modification: time(modification)? }),
+        Some([access, modification]) => {
+            Ok(Timestamps { last_access: time(access)?, last_modification: time(modification)? })
+        }
         _ => Err(type_error!("utime: {complaint}")),
     }
 }
@@ -44,7 +46,9 @@ impl Posix {
     fn access(
         #[named] path: Path,
         mode: i32,
-        #[keyword] #[none] dir_fd: Option<i32>,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
         #[default(false)] effective_ids: bool,
         #[default(true)] follow_symlinks: bool,
     ) -> bool {
@@ -53,20 +57,39 @@ impl Posix {
     }
 
     #[alias("fchmod")]
-    fn chmod(#[named] path: Target, mode: i32, #[keyword] #[none] dir_fd: Option<i32>, #[default(true)] follow_symlinks: bool) -> PyResult<()> {
+    fn chmod(
+        #[named] path: Target,
+        mode: i32,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+        #[default(true)] follow_symlinks: bool,
+    ) -> PyResult<()> {
         match path {
-            _ if !follow_symlinks => Err(error!(NotImplementedError, "chmod: follow_symlinks unavailable on this platform")),
-            Target::Path(path) => fs::chmodat(directory(dir_fd), &path.bytes, permissions(mode), AtFlags::empty()).or_raise_about(&[&path.object]),
+            _ if !follow_symlinks => {
+                Err(error!(NotImplementedError, "chmod: follow_symlinks unavailable on this platform"))
+            }
+            Target::Path(path) => fs::chmodat(directory(dir_fd), &path.bytes, permissions(mode), AtFlags::empty())
+                .or_raise_about(&[&path.object]),
             Target::Descriptor(fd) => fs::fchmod(descriptor(fd), permissions(mode)).or_raise(),
         }
     }
 
     #[alias("fchown")]
-    fn chown(#[named] path: Target, uid: i64, gid: i64, #[keyword] #[none] dir_fd: Option<i32>, #[default(true)] follow_symlinks: bool) -> PyResult<()> {
+    fn chown(
+        #[named] path: Target,
+        uid: i64,
+        gid: i64,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+        #[default(true)] follow_symlinks: bool,
+    ) -> PyResult<()> {
         let given = |id: i64| Some(id as u32).filter(|&id| id != u32::MAX);
         let (user, group) = (given(uid).map(Uid::from_raw), given(gid).map(Gid::from_raw));
         match path {
-            Target::Path(path) => fs::chownat(directory(dir_fd), &path.bytes, user, group, link_flags(follow_symlinks)).or_raise_about(&[&path.object]),
+            Target::Path(path) => fs::chownat(directory(dir_fd), &path.bytes, user, group, link_flags(follow_symlinks))
+                .or_raise_about(&[&path.object]),
             Target::Descriptor(fd) => fs::fchown(descriptor(fd), user, group).or_raise(),
         }
     }
@@ -75,46 +98,97 @@ impl Posix {
         Self::chown(Target::Path(path), uid, gid, None, false)
     }
 
-    fn mkdir(#[named] path: Path, #[default(0o777)] mode: i32, #[keyword] #[none] dir_fd: Option<i32>) -> PyResult<()> {
+    fn mkdir(
+        #[named] path: Path,
+        #[default(0o777)] mode: i32,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+    ) -> PyResult<()> {
         fs::mkdirat(directory(dir_fd), &path.bytes, permissions(mode)).or_raise_about(&[&path.object])
     }
 
-    fn mkfifo(#[named] path: Path, #[default(0o666)] mode: i32, #[keyword] #[none] dir_fd: Option<i32>) -> PyResult<()> {
+    fn mkfifo(
+        #[named] path: Path,
+        #[default(0o666)] mode: i32,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+    ) -> PyResult<()> {
         fs::mkfifoat(directory(dir_fd), &path.bytes, permissions(mode)).or_raise()
     }
 
-    fn rmdir(#[named] path: Path, #[keyword] #[none] dir_fd: Option<i32>) -> PyResult<()> {
+    fn rmdir(
+        #[named] path: Path,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+    ) -> PyResult<()> {
         fs::unlinkat(directory(dir_fd), &path.bytes, AtFlags::REMOVEDIR).or_raise_about(&[&path.object])
     }
 
     #[alias("remove")]
-    fn unlink(#[named] path: Path, #[keyword] #[none] dir_fd: Option<i32>) -> PyResult<()> {
+    fn unlink(
+        #[named] path: Path,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+    ) -> PyResult<()> {
         fs::unlinkat(directory(dir_fd), &path.bytes, AtFlags::empty()).or_raise_about(&[&path.object])
     }
 
     #[alias("replace")]
-    fn rename(#[named] src: Path, dst: Path, #[keyword] #[none] src_dir_fd: Option<i32>, #[none] dst_dir_fd: Option<i32>) -> PyResult<()> {
-        fs::renameat(directory(src_dir_fd), &src.bytes, directory(dst_dir_fd), &dst.bytes).or_raise_about(&[&src.object, &dst.object])
+    fn rename(
+        #[named] src: Path,
+        dst: Path,
+        #[keyword]
+        #[none]
+        src_dir_fd: Option<i32>,
+        #[none] dst_dir_fd: Option<i32>,
+    ) -> PyResult<()> {
+        fs::renameat(directory(src_dir_fd), &src.bytes, directory(dst_dir_fd), &dst.bytes)
+            .or_raise_about(&[&src.object, &dst.object])
     }
 
     fn link(
         #[named] src: Path,
         dst: Path,
-        #[keyword] #[none] src_dir_fd: Option<i32>,
+        #[keyword]
+        #[none]
+        src_dir_fd: Option<i32>,
         #[none] dst_dir_fd: Option<i32>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
         // With no directory CPython calls `link`, which never follows.
-        let flags = if follow_symlinks && src_dir_fd.or(dst_dir_fd).is_some() { AtFlags::SYMLINK_FOLLOW } else { AtFlags::empty() };
-        fs::linkat(directory(src_dir_fd), &src.bytes, directory(dst_dir_fd), &dst.bytes, flags).or_raise_about(&[&src.object, &dst.object])
+        let flags = if follow_symlinks && src_dir_fd.or(dst_dir_fd).is_some() {
+            AtFlags::SYMLINK_FOLLOW
+        } else {
+            AtFlags::empty()
+        };
+        fs::linkat(directory(src_dir_fd), &src.bytes, directory(dst_dir_fd), &dst.bytes, flags)
+            .or_raise_about(&[&src.object, &dst.object])
     }
 
-    fn symlink(#[named] src: Path, dst: Path, _target_is_directory: Option<bool>, #[keyword] #[none] dir_fd: Option<i32>) -> PyResult<()> {
+    fn symlink(
+        #[named] src: Path,
+        dst: Path,
+        _target_is_directory: Option<bool>,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+    ) -> PyResult<()> {
         fs::symlinkat(&src.bytes, directory(dir_fd), &dst.bytes).or_raise_about(&[&src.object, &dst.object])
     }
 
-    fn readlink(#[named] path: Path, #[keyword] #[none] dir_fd: Option<i32>) -> PyResult {
-        Ok(path.like(fs::readlinkat(directory(dir_fd), &path.bytes, Vec::new()).or_raise_about(&[&path.object])?.as_bytes()))
+    fn readlink(
+        #[named] path: Path,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+    ) -> PyResult {
+        Ok(path.like(
+            fs::readlinkat(directory(dir_fd), &path.bytes, Vec::new()).or_raise_about(&[&path.object])?.as_bytes(),
+        ))
     }
 
     #[alias("ftruncate")]

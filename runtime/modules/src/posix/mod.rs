@@ -70,7 +70,11 @@ pub enum Target {
 
 impl FromArg<'_> for Target {
     fn from_arg(value: &Value) -> PyResult<Option<Self>> {
-        if has_index(value) { value.to().map(|fd| Some(Self::Descriptor(fd))) } else { Ok(Path::from_arg(value)?.map(Self::Path)) }
+        if has_index(value) {
+            value.to().map(|fd| Some(Self::Descriptor(fd)))
+        } else {
+            Ok(Path::from_arg(value)?.map(Self::Path))
+        }
     }
 
     fn expected() -> String {

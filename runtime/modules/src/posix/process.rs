@@ -160,12 +160,18 @@ impl Posix {
         child.or_raise()
     }
 
-    fn register_at_fork(#[keyword] before: Option<Value>, after_in_child: Option<Value>, after_in_parent: Option<Value>) -> PyResult<()> {
+    fn register_at_fork(
+        #[keyword] before: Option<Value>,
+        after_in_child: Option<Value>,
+        after_in_parent: Option<Value>,
+    ) -> PyResult<()> {
         let hooks = [("before", before), ("after_in_child", after_in_child), ("after_in_parent", after_in_parent)];
         if hooks.iter().all(|(_, hook)| hook.is_none()) {
             return Err(type_error!("At least one argument is required."));
         }
-        if let Some((name, Some(hook))) = hooks.iter().find(|(_, hook)| hook.as_ref().is_some_and(|hook| !is_callable(hook))) {
+        if let Some((name, Some(hook))) =
+            hooks.iter().find(|(_, hook)| hook.as_ref().is_some_and(|hook| !is_callable(hook)))
+        {
             return Err(type_error!("'{name}' must be callable, not {}", hook.type_name()));
         }
         FORK_HOOKS.borrow_mut().iter_mut().zip(hooks).for_each(|(known, (_, hook))| known.extend(hook));
@@ -178,7 +184,8 @@ impl Posix {
 
     fn execve(#[named] path: Path, argv: &Value, env: &Value) -> PyResult<()> {
         let [names, values] = [name!("keys"), name!("values")].map(|part| c_strings(&call_method(env, part, &[])?));
-        let assignment = |(name, value): (CString, CString)| CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).ok();
+        let assignment =
+            |(name, value): (CString, CString)| CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).ok();
         execute(&path, argv, Some(&names?.into_iter().zip(values?).filter_map(assignment).collect::<Vec<_>>()))
     }
 
@@ -200,14 +207,19 @@ impl Posix {
     }
 
     fn times() -> PyResult {
-        let (own, children) = (c::resource_usage(libc::RUSAGE_SELF).or_raise()?, c::resource_usage(libc::RUSAGE_CHILDREN).or_raise()?);
-        let used = [own.ru_utime, own.ru_stime, children.ru_utime, children.ru_stime].map(|time| cpu_seconds(time).into());
+        let (own, children) =
+            (c::resource_usage(libc::RUSAGE_SELF).or_raise()?, c::resource_usage(libc::RUSAGE_CHILDREN).or_raise()?);
+        let used =
+            [own.ru_utime, own.ru_stime, children.ru_utime, children.ru_stime].map(|time| cpu_seconds(time).into());
         Ok(Times::make(&[&used[..], &[crate::time::Time::monotonic().into()]].concat()))
     }
 
     fn uname() -> Value {
         let it = rustix::system::uname();
-        Uname::make(&[it.sysname(), it.nodename(), it.release(), it.version(), it.machine()].map(|part| decode_path(part.to_bytes()).into()))
+        Uname::make(
+            &[it.sysname(), it.nodename(), it.release(), it.version(), it.machine()]
+                .map(|part| decode_path(part.to_bytes()).into()),
+        )
     }
 
     fn cpu_count() -> i64 {
@@ -216,7 +228,13 @@ impl Posix {
 
     fn sysconf(name: &Value) -> PyResult<i64> {
         let number = match name.downcast::<Str>() {
-            Some(name) => LIMITS.iter().find(|limit| name == limit.0).ok_or_else(|| value_error!("unrecognized configuration name"))?.1,
+            Some(name) => {
+                LIMITS
+                    .iter()
+                    .find(|limit| name == limit.0)
+                    .ok_or_else(|| value_error!("unrecognized configuration name"))?
+                    .1
+            }
             None => name.to()?,
         };
         Ok(c::sysconf(number))
@@ -224,7 +242,10 @@ impl Posix {
 
     fn urandom(size: isize) -> PyResult<Ref<Bytes>> {
         let mut outcome = Ok(());
-        let bytes = Bytes::build(size.try_into().map_err(|_| value_error!("negative argument not allowed"))?, |bytes| outcome = getrandom::fill(bytes))?;
+        let bytes =
+            Bytes::build(size.try_into().map_err(|_| value_error!("negative argument not allowed"))?, |bytes| {
+                outcome = getrandom::fill(bytes)
+            })?;
         outcome.map(|()| bytes).map_err(|error| error!(OSError, "{error}"))
     }
 }

@@ -25,7 +25,15 @@ pub fn describe(it: &Stat) -> Value {
     let times = [(it.st_atime, it.st_atime_nsec), (it.st_mtime, it.st_mtime_nsec), (it.st_ctime, it.st_ctime_nsec)];
     Status::make(
         &[
-            &[it.st_mode.into(), it.st_ino.into(), it.st_dev.into(), it.st_nlink.into(), it.st_uid.into(), it.st_gid.into(), it.st_size.into()][..],
+            &[
+                it.st_mode.into(),
+                it.st_ino.into(),
+                it.st_dev.into(),
+                it.st_nlink.into(),
+                it.st_uid.into(),
+                it.st_gid.into(),
+                it.st_size.into(),
+            ][..],
             &times.map(|(seconds, _)| seconds.into()),
             &times.map(|(seconds, nanoseconds)| (seconds as f64 + nanoseconds as f64 * 1e-9).into()),
             &times.map(|(seconds, nanoseconds)| (i128::from(seconds) * 1_000_000_000 + i128::from(nanoseconds)).into()),
@@ -37,7 +45,13 @@ pub fn describe(it: &Stat) -> Value {
 
 #[functions(FUNCTIONS)]
 impl Posix {
-    fn stat(#[named] path: Target, #[keyword] #[none] dir_fd: Option<i32>, #[default(true)] follow_symlinks: bool) -> PyResult {
+    fn stat(
+        #[named] path: Target,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+        #[default(true)] follow_symlinks: bool,
+    ) -> PyResult {
         let status = match &path {
             Target::Path(path) => fs::statat(directory(dir_fd), &path.bytes, link_flags(follow_symlinks)),
             Target::Descriptor(fd) => fs::fstat(descriptor(*fd)),
@@ -45,7 +59,12 @@ impl Posix {
         Ok(describe(&status.or_raise_about(&[&path.object()])?))
     }
 
-    fn lstat(#[named] path: Path, #[keyword] #[none] dir_fd: Option<i32>) -> PyResult {
+    fn lstat(
+        #[named] path: Path,
+        #[keyword]
+        #[none]
+        dir_fd: Option<i32>,
+    ) -> PyResult {
         Self::stat(Target::Path(path), dir_fd, false)
     }
 
@@ -60,7 +79,19 @@ impl Posix {
             Target::Descriptor(fd) => fs::fstatvfs(descriptor(*fd)),
         };
         let it = status.or_raise_about(&[&path.object()])?;
-        let numbers = [it.f_bsize, it.f_frsize, it.f_blocks, it.f_bfree, it.f_bavail, it.f_files, it.f_ffree, it.f_favail, it.f_flag.bits(), it.f_namemax, it.f_fsid];
+        let numbers = [
+            it.f_bsize,
+            it.f_frsize,
+            it.f_blocks,
+            it.f_bfree,
+            it.f_bavail,
+            it.f_files,
+            it.f_ffree,
+            it.f_favail,
+            it.f_flag.bits(),
+            it.f_namemax,
+            it.f_fsid,
+        ];
         Ok(VolumeStatus::make(&numbers.map(Value::from)))
     }
 

@@ -42,7 +42,10 @@ impl Child {
         for fd in self.streams.iter_mut().filter(|fd| (0..3).contains(*fd)) {
             *fd = rustix::io::fcntl_dupfd_cloexec(descriptor(*fd), 3)?.into_raw_fd();
         }
-        (0..).zip(self.streams).filter(|&(_, fd)| fd >= 0).try_for_each(|(target, fd)| raw::checked(c::dup2(fd, target)).map(drop))?;
+        (0..)
+            .zip(self.streams)
+            .filter(|&(_, fd)| fd >= 0)
+            .try_for_each(|(target, fd)| raw::checked(c::dup2(fd, target)).map(drop))?;
         self.directory.iter().try_for_each(|directory| process::chdir(&directory.bytes))?;
         if self.umask >= 0 {
             process::umask(permissions(self.umask));
@@ -69,7 +72,11 @@ impl Child {
             let open: Vec<i32> = open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
             open.into_iter().filter(|fd| *fd > 2 && !self.kept.contains(fd)).for_each(|fd| _ = raw::close(fd));
         }
-        let errors: Vec<_> = self.executables.iter().map(|path| c::execute(path, &self.arguments, self.environment.as_deref())).collect();
+        let errors: Vec<_> = self
+            .executables
+            .iter()
+            .map(|path| c::execute(path, &self.arguments, self.environment.as_deref()))
+            .collect();
         let telling = errors.iter().find(|error| ![Errno::NOENT, Errno::NOTDIR].contains(error));
         format!("OSError:{:x}:", telling.or(errors.last()).unwrap_or(&Errno::NOENT).raw_os_error())
     }

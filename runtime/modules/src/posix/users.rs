@@ -4,7 +4,11 @@ use nilpy_runtime::codecs::decode_path;
 use nilpy_runtime::prelude::*;
 use nilpy_runtime::struct_sequence;
 
-struct_sequence!(User, "pwd.struct_passwd", ["pw_name", "pw_passwd", "pw_uid", "pw_gid", "pw_gecos", "pw_dir", "pw_shell"]);
+struct_sequence!(
+    User,
+    "pwd.struct_passwd",
+    ["pw_name", "pw_passwd", "pw_uid", "pw_gid", "pw_gecos", "pw_dir", "pw_shell"]
+);
 struct_sequence!(Group, "grp.struct_group", ["gr_name", "gr_passwd", "gr_gid", "gr_mem"]);
 
 const NAME: usize = 0;
@@ -20,7 +24,10 @@ fn number(digits: &[u8]) -> Option<Value> {
 
 fn records(path: &str, parse: impl Fn(&[&[u8]]) -> Option<Value>) -> Vec<Value> {
     let content = std::fs::read(path).unwrap_or_default();
-    content.split(|&byte| byte == b'\n').filter_map(|line| parse(&line.split(|&byte| byte == b':').collect::<Vec<_>>())).collect()
+    content
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| parse(&line.split(|&byte| byte == b':').collect::<Vec<_>>()))
+        .collect()
 }
 
 fn find(records: Vec<Value>, field: usize, wanted: &Value, complaint: &str) -> PyResult {
@@ -39,7 +46,15 @@ impl Users {
     fn getpwall() -> Vec<Value> {
         records("/etc/passwd", |fields| {
             let [name, password, user, group, about, home, shell] = fields else { return None };
-            Some(User::make(&[text(name), text(password), number(user)?, number(group)?, text(about), text(home), text(shell)]))
+            Some(User::make(&[
+                text(name),
+                text(password),
+                number(user)?,
+                number(group)?,
+                text(about),
+                text(home),
+                text(shell),
+            ]))
         })
     }
 
@@ -59,7 +74,8 @@ impl Groups {
     fn getgrall() -> Vec<Value> {
         records("/etc/group", |fields| {
             let [name, password, group, members] = fields else { return None };
-            let members: Vec<_> = members.split(|&byte| byte == b',').filter(|member| !member.is_empty()).map(text).collect();
+            let members: Vec<_> =
+                members.split(|&byte| byte == b',').filter(|member| !member.is_empty()).map(text).collect();
             Some(Group::make(&[text(name), text(password), number(group)?, members.into()]))
         })
     }

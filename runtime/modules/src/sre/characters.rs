@@ -91,7 +91,8 @@ fn in_set(mut set: &[u32], character: u32) -> bool {
             Opcode::Charset => (character < 256 && has_bit(&set[1..], character), 9),
             // A byte for each 256 characters chooses one of the bitmaps that follow.
             Opcode::BigCharset => {
-                let bitmap = || usize::from(set[2 + character as usize / 1024].to_le_bytes()[character as usize / 256 % 4]);
+                let bitmap =
+                    || usize::from(set[2 + character as usize / 1024].to_le_bytes()[character as usize / 256 % 4]);
                 (character < 0x1_0000 && has_bit(&set[66 + 8 * bitmap()..], character % 256), 66 + 8 * set[1] as usize)
             }
             Opcode::Negate => {
@@ -110,7 +111,9 @@ fn in_set(mut set: &[u32], character: u32) -> bool {
 /// Whether the operation at the start of `code` accepts the character.
 pub fn accepts(code: &[u32], character: u32) -> bool {
     let (opcode, folding) = Opcode::decode(code[0]);
-    let either_case = |test: &dyn Fn(u32) -> bool| test(folding.lower(character)) || folding == Folding::Locale && test(folding.upper(character));
+    let either_case = |test: &dyn Fn(u32) -> bool| {
+        test(folding.lower(character)) || folding == Folding::Locale && test(folding.upper(character))
+    };
     match opcode {
         Opcode::Any => character != 0x0a,
         Opcode::AnyAll => true,

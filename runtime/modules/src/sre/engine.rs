@@ -66,7 +66,8 @@ impl<U: Unit> Matcher<'_, U> {
         let mut start = from;
         while start <= last.min(self.text.len()) {
             if self.can_start(self.program.start, start) {
-                let least_end = if goal.must_reach_end { self.text.len() } else { 0 }.max(from + usize::from(goal.must_advance));
+                let least_end =
+                    if goal.must_reach_end { self.text.len() } else { 0 }.max(from + usize::from(goal.must_advance));
                 if let Some(end) = self.run(0, start, least_end)? {
                     return Ok(Some((start, end)));
                 }
@@ -171,7 +172,9 @@ impl<U: Unit> Matcher<'_, U> {
                     step + 1
                 }
                 Step::Run { class, bounds, greed, .. } => {
-                    let Some((next, end)) = self.start_run(step, class, bounds, greed, position) else { return Ok(None) };
+                    let Some((next, end)) = self.start_run(step, class, bounds, greed, position) else {
+                        return Ok(None);
+                    };
                     position = end;
                     next
                 }
@@ -180,7 +183,9 @@ impl<U: Unit> Matcher<'_, U> {
                     self.set(self.counter(counter) + 1, UNSET);
                     test
                 }
-                Step::TestLoop { counter, bounds, greed, body } => self.test_loop(step, self.counter(counter), bounds, greed, body, position),
+                Step::TestLoop { counter, bounds, greed, body } => {
+                    self.test_loop(step, self.counter(counter), bounds, greed, body, position)
+                }
                 Step::Literal(_) | Step::One { .. } | Step::Anchor(_) | Step::Fail => return Ok(None),
                 _ => {
                     let Some((next, end)) = self.rare_step(step, position)? else { return Ok(None) };
@@ -192,7 +197,14 @@ impl<U: Unit> Matcher<'_, U> {
     }
 
     #[inline(always)]
-    fn start_run(&mut self, step: StepId, class: ClassId, bounds: Bounds, greed: Greed, position: usize) -> Option<(StepId, usize)> {
+    fn start_run(
+        &mut self,
+        step: StepId,
+        class: ClassId,
+        bounds: Bounds,
+        greed: Greed,
+        position: usize,
+    ) -> Option<(StepId, usize)> {
         let (least, most) = (position + bounds.least as usize, self.text.len().min(position + bounds.most as usize));
         let scanned = self.text.get(position..if greed == Greed::Lazy { least } else { most })?;
         let end = position + scanned.iter().take_while(|&&unit| self.program.accepts(class, unit.into())).count();
@@ -221,7 +233,15 @@ impl<U: Unit> Matcher<'_, U> {
         self.marks + 1 + 2 * counter as usize
     }
 
-    fn test_loop(&mut self, step: StepId, counter: usize, bounds: Bounds, greed: Greed, body: StepId, position: usize) -> StepId {
+    fn test_loop(
+        &mut self,
+        step: StepId,
+        counter: usize,
+        bounds: Bounds,
+        greed: Greed,
+        body: StepId,
+        position: usize,
+    ) -> StepId {
         let count = self.memory.registers[counter];
         if count < bounds.least as usize {
             self.set(counter, count + 1);
@@ -239,7 +259,9 @@ impl<U: Unit> Matcher<'_, U> {
 
     /// Starts an optional turn of a loop, and gives its body.
     fn turn(&mut self, step: StepId, position: usize) -> StepId {
-        let Step::TestLoop { counter, body, .. } = self.program.steps[step as usize] else { unreachable!("only a loop turns") };
+        let Step::TestLoop { counter, body, .. } = self.program.steps[step as usize] else {
+            unreachable!("only a loop turns")
+        };
         let counter = self.counter(counter);
         self.set(counter, self.memory.registers[counter] + 1);
         self.set(counter + 1, position);
@@ -266,7 +288,8 @@ impl<U: Unit> Matcher<'_, U> {
                 (count >= bounds.least).then_some((next, position))
             }
             Step::Look { behind, expected, next } => {
-                let found = position.checked_sub(behind as usize).map(|start| self.run(step + 3, start, 0)).transpose()?;
+                let found =
+                    position.checked_sub(behind as usize).map(|start| self.run(step + 3, start, 0)).transpose()?;
                 (found.flatten().is_some() == expected).then_some((next, position))
             }
             Step::SameAsGroup { group, folding } => self.group(group).and_then(|earlier| {
@@ -274,7 +297,9 @@ impl<U: Unit> Matcher<'_, U> {
                 let here = self.text.get(position..position + earlier.len())?;
                 here.iter().map(fold).eq(earlier.iter().map(fold)).then_some((step + 2, position + earlier.len()))
             }),
-            Step::IfGroup { group, otherwise } => Some((if self.group(group).is_some() { step + 3 } else { otherwise }, position)),
+            Step::IfGroup { group, otherwise } => {
+                Some((if self.group(group).is_some() { step + 3 } else { otherwise }, position))
+            }
             _ => None,
         })
     }
@@ -282,7 +307,12 @@ impl<U: Unit> Matcher<'_, U> {
     fn is_at_anchor(&self, kind: u32, position: usize) -> bool {
         const NEWLINE: Option<u32> = Some(0x0a);
         let (before, after) = (self.at(position.wrapping_sub(1)), self.at(position));
-        let is_boundary = |is_unicode| [before, after].map(|side| side.is_some_and(|it| is_word(it, is_unicode))).windows(2).any(|sides| sides[0] != sides[1]);
+        let is_boundary = |is_unicode| {
+            [before, after]
+                .map(|side| side.is_some_and(|it| is_word(it, is_unicode)))
+                .windows(2)
+                .any(|sides| sides[0] != sides[1])
+        };
         match kind {
             0 | 2 => position == 0,
             1 => position == 0 || before == NEWLINE,

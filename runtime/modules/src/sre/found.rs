@@ -20,8 +20,15 @@ pub struct Match {
 
 impl Match {
     fn number(&self, group: &Value) -> PyResult<usize> {
-        let number = if has_index(group) { Some(to_clamped(group)?) } else { self.pattern.numbers.get(group)?.and_then(|it| it.as_i64()) };
-        number.map(|number| number as usize).filter(|&number| number <= self.pattern.groups).ok_or_else(|| index_error!("no such group"))
+        let number = if has_index(group) {
+            Some(to_clamped(group)?)
+        } else {
+            self.pattern.numbers.get(group)?.and_then(|it| it.as_i64())
+        };
+        number
+            .map(|number| number as usize)
+            .filter(|&number| number <= self.pattern.groups)
+            .ok_or_else(|| index_error!("no such group"))
     }
 
     fn text(&self, number: usize, default: &Value) -> PyResult {
@@ -60,13 +67,26 @@ impl Match {
         }
     }
 
-    fn groups(&self, #[named] #[default(Value::none())] default: &Value) -> PyResult<Ref<Tuple>> {
+    fn groups(
+        &self,
+        #[named]
+        #[default(Value::none())]
+        default: &Value,
+    ) -> PyResult<Ref<Tuple>> {
         (1..=self.pattern.groups).map(|number| self.text(number, default)).collect()
     }
 
-    fn groupdict(&self, #[named] #[default(Value::none())] default: &Value) -> PyResult<Ref<Dict>> {
+    fn groupdict(
+        &self,
+        #[named]
+        #[default(Value::none())]
+        default: &Value,
+    ) -> PyResult<Ref<Dict>> {
         let groups = Dict::new();
-        self.pattern.numbers.iter().try_for_each(|(name, number)| groups.set(&name, self.text(self.number(&number)?, default)?))?;
+        self.pattern
+            .numbers
+            .iter()
+            .try_for_each(|(name, number)| groups.set(&name, self.text(self.number(&number)?, default)?))?;
         Ok(groups)
     }
 

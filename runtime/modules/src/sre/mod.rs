@@ -16,7 +16,10 @@ use crate::constants::define_all;
 pub struct Sre;
 
 fn define_constants(dict: &Dict) -> PyResult<()> {
-    define_all(dict, &[("MAGIC", 20_220_615), ("CODESIZE", 4), ("MAXREPEAT", u32::MAX.into()), ("MAXGROUPS", (i32::MAX / 2).into())]);
+    define_all(
+        dict,
+        &[("MAGIC", 20_220_615), ("CODESIZE", 4), ("MAXREPEAT", u32::MAX.into()), ("MAXGROUPS", (i32::MAX / 2).into())],
+    );
     Ok(())
 }
 
@@ -26,7 +29,14 @@ fn code_point(character: i32) -> u32 {
 
 #[module("_sre", init = define_constants)]
 impl Sre {
-    fn compile(#[named] pattern: Value, flags: i32, code: &List, groups: usize, groupindex: Ref<Dict>, indexgroup: Ref<Tuple>) -> PyResult<Pattern> {
+    fn compile(
+        #[named] pattern: Value,
+        flags: i32,
+        code: &List,
+        groups: usize,
+        groupindex: Ref<Dict>,
+        indexgroup: Ref<Tuple>,
+    ) -> PyResult<Pattern> {
         let word = |word: Value| match word.as_i64().map(u32::try_from) {
             Some(Ok(word)) => Ok(word),
             _ if word.is_int() => Err(overflow_error!("regular expression code size limit exceeded")),

@@ -12,7 +12,8 @@ use super::found::Match;
 use super::program::Program;
 use super::search::{Matches, Search, excerpt, span, subject};
 
-const FLAG_NAMES: [&str; 9] = ["TEMPLATE", "IGNORECASE", "LOCALE", "MULTILINE", "DOTALL", "UNICODE", "VERBOSE", "DEBUG", "ASCII"];
+const FLAG_NAMES: [&str; 9] =
+    ["TEMPLATE", "IGNORECASE", "LOCALE", "MULTILINE", "DOTALL", "UNICODE", "VERBOSE", "DEBUG", "ASCII"];
 
 #[derive(Trace)]
 pub struct Pattern {
@@ -58,7 +59,9 @@ impl Output<'_> {
     fn finish(self) -> PyResult {
         let wanted = if self.text.is_str() { "str instance" } else { "a bytes-like object" };
         match (self.misfit, self.built.as_latin1()) {
-            (Some((at, piece)), _) => Err(type_error!("sequence item {at}: expected {wanted}, {} found", piece.type_name())),
+            (Some((at, piece)), _) => {
+                Err(type_error!("sequence item {at}: expected {wanted}, {} found", piece.type_name()))
+            }
             (None, Some(bytes)) if !self.text.is_str() => Ok(bytes.into()),
             (None, _) => Ok(self.built.into()),
         }
@@ -66,7 +69,14 @@ impl Output<'_> {
 }
 
 impl Pattern {
-    pub fn new(source: Value, flags: i32, code: Vec<u32>, groups: usize, numbers: Ref<Dict>, names: Ref<Tuple>) -> PyResult<Self> {
+    pub fn new(
+        source: Value,
+        flags: i32,
+        code: Vec<u32>,
+        groups: usize,
+        numbers: Ref<Dict>,
+        names: Ref<Tuple>,
+    ) -> PyResult<Self> {
         source.non_none().map(subject).transpose()?;
         if code.last() != Some(&1) {
             return Err(runtime_error!("invalid SRE code"));
@@ -103,10 +113,19 @@ impl Pattern {
         const UNICODE: i32 = 32;
         let is_implied = self.source.is_a::<Str>() && self.flags & (UNICODE | 4 | 256) == UNICODE;
         let flags = self.flags & !if is_implied { UNICODE } else { 0 };
-        let named = FLAG_NAMES.iter().enumerate().filter(|(bit, _)| flags >> bit & 1 != 0).map(|(_, name)| format!("re.{name}"));
+        let named = FLAG_NAMES
+            .iter()
+            .enumerate()
+            .filter(|(bit, _)| flags >> bit & 1 != 0)
+            .map(|(_, name)| format!("re.{name}"));
         let flags: Vec<_> = named.chain((flags >> 9 != 0).then(|| format!("{:#x}", flags & !0x1ff))).collect();
         let source = repr(&self.source)?;
-        Ok(format!("re.compile({}{}{})", source.slice(0..source.len().min(200)), if flags.is_empty() { "" } else { ", " }, flags.join("|")))
+        Ok(format!(
+            "re.compile({}{}{})",
+            source.slice(0..source.len().min(200)),
+            if flags.is_empty() { "" } else { ", " },
+            flags.join("|")
+        ))
     }
 
     fn __hash__(&self) -> PyResult<i64> {
@@ -114,7 +133,9 @@ impl Pattern {
     }
 
     fn __compare__(&self, other: &Self, op: CompareOp) -> PyResult {
-        op.on_equality(|| Ok(self.flags == other.flags && self.code == other.code && equal(&self.source, &other.source)?))
+        op.on_equality(|| {
+            Ok(self.flags == other.flags && self.code == other.code && equal(&self.source, &other.source)?)
+        })
     }
 
     #[alias("__deepcopy__")]
@@ -122,27 +143,57 @@ impl Pattern {
         this
     }
 
-    fn r#match(this: Ref<Self>, #[named] string: &Value, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Option<Match>> {
+    fn r#match(
+        this: Ref<Self>,
+        #[named] string: &Value,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Option<Match>> {
         Search::new(this, string, pos, endpos)?.next_match(true, false)
     }
 
-    fn fullmatch(this: Ref<Self>, #[named] string: &Value, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Option<Match>> {
+    fn fullmatch(
+        this: Ref<Self>,
+        #[named] string: &Value,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Option<Match>> {
         Search::new(this, string, pos, endpos)?.next_match(true, true)
     }
 
-    fn search(this: Ref<Self>, #[named] string: &Value, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Option<Match>> {
+    fn search(
+        this: Ref<Self>,
+        #[named] string: &Value,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Option<Match>> {
         Search::new(this, string, pos, endpos)?.next_match(false, false)
     }
 
-    fn scanner(this: Ref<Self>, #[named] string: &Value, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Search> {
+    fn scanner(
+        this: Ref<Self>,
+        #[named] string: &Value,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Search> {
         Search::new(this, string, pos, endpos)
     }
 
-    fn finditer(this: Ref<Self>, #[named] string: &Value, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Ref<Search>> {
+    fn finditer(
+        this: Ref<Self>,
+        #[named] string: &Value,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Ref<Search>> {
         Ok(Ref::new_in(Matches::class(), Search::new(this, string, pos, endpos)?))
     }
 
-    fn findall(this: Ref<Self>, #[named] string: &Value, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Ref<List>> {
+    fn findall(
+        this: Ref<Self>,
+        #[named] string: &Value,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Ref<List>> {
         let (search, text, all) = (Search::new(this, string, pos, endpos)?, subject(string)?, List::new());
         let group = |pair: &[usize]| excerpt(&text, span(pair).unwrap_or_default());
         let item = |whole, marks: &[usize], _| match marks.len() {
@@ -174,14 +225,22 @@ impl Pattern {
         Ok(Self::subn(this, repl, string, count)?.0)
     }
 
-    fn subn(this: Ref<Self>, #[named] repl: &Value, string: &Value, #[default(0)] count: isize) -> PyResult<(Value, isize)> {
+    fn subn(
+        this: Ref<Self>,
+        #[named] repl: &Value,
+        string: &Value,
+        #[default(0)] count: isize,
+    ) -> PyResult<(Value, isize)> {
         let pieces = (!is_callable(repl)).then(|| template(&this, repl)).transpose()?;
         let (search, text) = (Search::new(this, string, 0, isize::MAX)?, subject(string)?);
-        let (mut output, mut copied, mut done) = (Output { text: &text, built: StrBuilder::new(), count: 0, misfit: None }, 0, 0);
+        let (mut output, mut copied, mut done) =
+            (Output { text: &text, built: StrBuilder::new(), count: 0, misfit: None }, 0, 0);
         let mut replace = |whole: Range<usize>, marks: &[usize], last_group| {
             output.copy(std::mem::replace(&mut copied, whole.end)..whole.start);
             let Some(pieces) = &pieces else {
-                return call1(repl, &search.to_match(whole, marks, last_group).into())?.non_none().map_or(Ok(()), |piece| output.push(piece));
+                return call1(repl, &search.to_match(whole, marks, last_group).into())?
+                    .non_none()
+                    .map_or(Ok(()), |piece| output.push(piece));
             };
             for piece in pieces {
                 match *piece {

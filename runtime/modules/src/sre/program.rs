@@ -27,21 +27,55 @@ pub enum Step {
     /// Ends the pattern, or a part that is matched on its own.
     Succeed,
     Literal(u32),
-    One { class: ClassId, next: StepId },
+    One {
+        class: ClassId,
+        next: StepId,
+    },
     Anchor(u32),
     Mark(u32),
     Jump(StepId),
     /// Goes on to the next step, if it can `start` here; and otherwise or afterwards, to the other.
-    Alternative { start: Option<ClassId>, otherwise: StepId },
+    Alternative {
+        start: Option<ClassId>,
+        otherwise: StepId,
+    },
     /// Repeats one character. What comes next must start with one that can `follow`.
-    Run { class: ClassId, bounds: Bounds, greed: Greed, follow: Option<ClassId>, next: StepId },
-    EnterLoop { counter: u32, test: StepId },
-    TestLoop { counter: u32, bounds: Bounds, greed: Greed, body: StepId },
+    Run {
+        class: ClassId,
+        bounds: Bounds,
+        greed: Greed,
+        follow: Option<ClassId>,
+        next: StepId,
+    },
+    EnterLoop {
+        counter: u32,
+        test: StepId,
+    },
+    TestLoop {
+        counter: u32,
+        bounds: Bounds,
+        greed: Greed,
+        body: StepId,
+    },
     /// Repeats a body, and never backtracks into it.
-    Atomic { bounds: Bounds, body: StepId, next: StepId },
-    Look { behind: u32, expected: bool, next: StepId },
-    SameAsGroup { group: u32, folding: Folding },
-    IfGroup { group: u32, otherwise: StepId },
+    Atomic {
+        bounds: Bounds,
+        body: StepId,
+        next: StepId,
+    },
+    Look {
+        behind: u32,
+        expected: bool,
+        next: StepId,
+    },
+    SameAsGroup {
+        group: u32,
+        folding: Folding,
+    },
+    IfGroup {
+        group: u32,
+        otherwise: StepId,
+    },
 }
 
 pub struct Class {
@@ -61,7 +95,8 @@ pub struct Program {
 
 impl Program {
     pub fn new(code: Vec<u32>) -> Self {
-        let mut program = Self { steps: vec![Step::Fail; code.len()], code, classes: Vec::new(), counters: 0, start: None };
+        let mut program =
+            Self { steps: vec![Step::Fail; code.len()], code, classes: Vec::new(), counters: 0, start: None };
         let (mut pending, mut seen) = (vec![0], vec![false; program.code.len()]);
         while let Some(at) = pending.pop() {
             if !std::mem::replace(&mut seen[at as usize], true) {
@@ -84,7 +119,11 @@ impl Program {
     #[inline(always)]
     pub fn accepts(&self, class: ClassId, character: u32) -> bool {
         let class = &self.classes[class as usize];
-        class.latin1.get(character as usize).copied().unwrap_or_else(|| class.others.is_none_or(|at| accepts(&self.code[at as usize..], character)))
+        class
+            .latin1
+            .get(character as usize)
+            .copied()
+            .unwrap_or_else(|| class.others.is_none_or(|at| accepts(&self.code[at as usize..], character)))
     }
 
     fn add_class(&mut self, class: Class) -> ClassId {
@@ -103,12 +142,16 @@ impl Program {
         let (opcode, folding) = Opcode::decode(words[0]);
         // Most operations that have parts start with their length.
         let (end, bounds) = ((at + 1).wrapping_add(words[1]), Bounds { least: words[2], most: words[3] });
-        let run = |this: &mut Self, greed| (Step::Run { class: this.class_of(at + 4), bounds, greed, follow: None, next: end }, vec![end]);
+        let run = |this: &mut Self, greed| {
+            (Step::Run { class: this.class_of(at + 4), bounds, greed, follow: None, next: end }, vec![end])
+        };
         let (step, successors) = match opcode {
             Opcode::Success => (Step::Succeed, vec![]),
             Opcode::Literal if folding == Folding::Exact => (Step::Literal(words[1]), vec![at + 2]),
             Opcode::Any | Opcode::AnyAll => (Step::One { class: self.class_of(at), next: at + 1 }, vec![at + 1]),
-            Opcode::Literal | Opcode::NotLiteral | Opcode::Category => (Step::One { class: self.class_of(at), next: at + 2 }, vec![at + 2]),
+            Opcode::Literal | Opcode::NotLiteral | Opcode::Category => {
+                (Step::One { class: self.class_of(at), next: at + 2 }, vec![at + 2])
+            }
             Opcode::In => (Step::One { class: self.class_of(at), next: end }, vec![end]),
             Opcode::At => (Step::Anchor(words[1]), vec![at + 2]),
             Opcode::Mark => (Step::Mark(words[1]), vec![at + 2]),
@@ -120,7 +163,8 @@ impl Program {
             Opcode::Repeat => {
                 self.counters += 1;
                 // The test is decoded later, and finds its loop here.
-                self.steps[end as usize] = Step::TestLoop { counter: self.counters as u32 - 1, bounds, greed: Greed::Greedy, body: at + 4 };
+                self.steps[end as usize] =
+                    Step::TestLoop { counter: self.counters as u32 - 1, bounds, greed: Greed::Greedy, body: at + 4 };
                 (Step::EnterLoop { counter: self.counters as u32 - 1, test: end }, vec![at + 4, end])
             }
             Opcode::MaxUntil | Opcode::MinUntil => {
@@ -130,11 +174,17 @@ impl Program {
                 }
                 (test, vec![at + 1])
             }
-            Opcode::AtomicGroup => (Step::Atomic { bounds: Bounds { least: 1, most: 1 }, body: at + 2, next: end }, vec![at + 2, end]),
+            Opcode::AtomicGroup => {
+                (Step::Atomic { bounds: Bounds { least: 1, most: 1 }, body: at + 2, next: end }, vec![at + 2, end])
+            }
             Opcode::PossessiveRepeat => (Step::Atomic { bounds, body: at + 4, next: end + 1 }, vec![at + 4, end + 1]),
-            Opcode::Assert | Opcode::AssertNot => (Step::Look { behind: words[2], expected: opcode == Opcode::Assert, next: end }, vec![at + 3, end]),
+            Opcode::Assert | Opcode::AssertNot => {
+                (Step::Look { behind: words[2], expected: opcode == Opcode::Assert, next: end }, vec![at + 3, end])
+            }
             Opcode::GroupRef => (Step::SameAsGroup { group: words[1], folding }, vec![at + 2]),
-            Opcode::GroupRefExists => (Step::IfGroup { group: words[1], otherwise: at + 1 + words[2] }, vec![at + 3, at + 1 + words[2]]),
+            Opcode::GroupRefExists => {
+                (Step::IfGroup { group: words[1], otherwise: at + 1 + words[2] }, vec![at + 3, at + 1 + words[2]])
+            }
             _ => (Step::Fail, vec![]),
         };
         pending.extend(successors);
@@ -159,10 +209,14 @@ impl Program {
         let (mut latin1, mut pending) = ([false; 256], vec![from]);
         for _ in 0..PATIENCE {
             let Some(at) = pending.pop() else { return Some(self.add_class(Class { latin1, others: None })) };
-            let mut include = |class: ClassId| latin1.iter_mut().zip(self.classes[class as usize].latin1).for_each(|(all, one)| *all |= one);
+            let mut include = |class: ClassId| {
+                latin1.iter_mut().zip(self.classes[class as usize].latin1).for_each(|(all, one)| *all |= one)
+            };
             match self.steps[at as usize] {
                 Step::Fail => {}
-                Step::Literal(character) => latin1.get_mut(character as usize).into_iter().for_each(|starts| *starts = true),
+                Step::Literal(character) => {
+                    latin1.get_mut(character as usize).into_iter().for_each(|starts| *starts = true)
+                }
                 Step::One { class, .. } => include(class),
                 Step::Anchor(_) | Step::Mark(_) => pending.push(at + 2),
                 Step::Jump(next) | Step::Look { next, .. } => pending.push(next),

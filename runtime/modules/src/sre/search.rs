@@ -53,12 +53,23 @@ impl Search {
         let length = text.read().units().len();
         let [start, end] = [start, end].map(|bound| length.min(bound.max(0) as usize));
         let buffer = matches!(text, Text::ByteArray(_) | Text::Buffer(_)).then(|| string.to()).transpose()?;
-        Ok(Self { pattern, string: string.clone(), _buffer: buffer, window: start..end, resumption: Some((start, false)).into() })
+        Ok(Self {
+            pattern,
+            string: string.clone(),
+            _buffer: buffer,
+            window: start..end,
+            resumption: Some((start, false)).into(),
+        })
     }
 
     /// Gives `then` the next match's range, its marks, and the last group to close.
     #[inline]
-    pub fn next<R>(&self, is_anchored: bool, must_reach_end: bool, then: impl FnOnce(Range<usize>, &[usize], usize) -> R) -> PyResult<Option<R>> {
+    pub fn next<R>(
+        &self,
+        is_anchored: bool,
+        must_reach_end: bool,
+        then: impl FnOnce(Range<usize>, &[usize], usize) -> R,
+    ) -> PyResult<Option<R>> {
         let mut memory = SPARE_MEMORY.take().unwrap_or_default();
         let (found, marks) = (self.find(is_anchored, must_reach_end, &mut memory)?, 2 * self.pattern.groups);
         let result = found.map(|(start, end)| then(start..end, &memory.registers[..marks], memory.registers[marks]));
@@ -70,7 +81,8 @@ impl Search {
         let Some((from, must_advance)) = self.resumption.get() else { return Ok(None) };
         let (text, program, marks) = (subject(&self.string)?, self.pattern.program(), 2 * self.pattern.groups);
         let content = text.read();
-        let (goal, is_interruptible) = (Goal { is_anchored, must_reach_end, must_advance }, matches!(content, Content::Fixed(_)));
+        let (goal, is_interruptible) =
+            (Goal { is_anchored, must_reach_end, must_advance }, matches!(content, Content::Fixed(_)));
         let found = with_units!(content.units(), units => {
             Matcher { program, text: &units[..self.window.end], marks, memory, is_interruptible }.search(from, goal)?
         });
