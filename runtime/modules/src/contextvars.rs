@@ -110,6 +110,17 @@ pub struct ContextVar {
     default: Option<Value>,
 }
 
+impl ContextVar {
+    pub fn named(name: &str) -> Value {
+        Self { name: name.into(), default: None }.into()
+    }
+
+    /// What a variable is set to in the current context.
+    pub fn value_of(variable: &Value) -> PyResult<Option<Value>> {
+        Context::current().lookup(variable)
+    }
+}
+
 #[class("_contextvars.ContextVar", generic)]
 impl ContextVar {
     fn __new__(name: Value, #[keyword] default: Option<Value>) -> PyResult<Self> {
@@ -125,14 +136,13 @@ impl ContextVar {
     }
 
     fn get(&self, this: &Value, default: Option<Value>) -> PyResult {
-        Context::current()
-            .lookup(this)?
+        Self::value_of(this)?
             .or(default)
             .or_else(|| self.default.clone())
             .ok_or_else(|| LookupError::raise(args![this]))
     }
 
-    fn set(this: Value, value: Value) -> PyResult<Token> {
+    pub fn set(this: Value, value: Value) -> PyResult<Token> {
         let context = Context::current();
         Ok(Token { old: context.store(&this, Some(value))?, context, variable: this, is_used: false.into() })
     }

@@ -9,6 +9,7 @@ mod collections;
 mod constants;
 mod contextvars;
 mod datetime;
+mod decimal;
 mod errno;
 mod functools;
 mod gc;
@@ -16,6 +17,7 @@ mod heapq;
 mod itertools;
 mod math;
 mod operator;
+mod pickle;
 mod posix;
 mod random;
 mod sre;
@@ -32,6 +34,7 @@ pub static MODULES: &[ModuleDefinition] = &[
     contextvars::ContextVars::DEFINITION,
     datetime::DatetimeModule::DEFINITION,
     errno::ErrnoModule::DEFINITION,
+    decimal::DecimalModule::DEFINITION,
     functools::Functools::DEFINITION,
     gc::Gc::DEFINITION,
     heapq::Heapq::DEFINITION,
@@ -43,6 +46,7 @@ pub static MODULES: &[ModuleDefinition] = &[
     posix::Posix::DEFINITION,
     posix::Subprocess::DEFINITION,
     posix::Users::DEFINITION,
+    pickle::Pickle::DEFINITION,
     random::RandomModule::DEFINITION,
     sre::Sre::DEFINITION,
     time::Time::DEFINITION,
