@@ -54,10 +54,26 @@ def character_record(character):
     return record
 
 
+def database_record(database, character):
+    letters = f"{database.category(character)}{database.bidirectional(character):3}{database.east_asian_width(character):2}"
+    numbers = database.mirrored(character), database.combining(character), database.numeric(character, float("nan"))
+    return struct.pack("<7sBBd", letters.encode(), *numbers)
+
+
+def decompositions():
+    found = ((ord(character), unicodedata.decomposition(character)) for character in CHARACTERS)
+    return "# Written by scripts/unicode_tables.py\n" + "".join(f"{code:04X};{parts}\n" for code, parts in found if parts)
+
+
 def main():
     if sys.version_info[:2] != (3, 11):
         sys.exit("this needs CPython 3.11")
     (ROOT / "runtime/src/unicode/characters.bin").write_bytes(two_level(map(character_record, CHARACTERS)))
+    module = ROOT / "runtime/modules/src/unicodedata"
+    (module / "decompositions.txt").write_text(decompositions())
+    for database in unicodedata, unicodedata.ucd_3_2_0:
+        table = two_level(database_record(database, character) for character in CHARACTERS)
+        (module / f"{database.unidata_version}.bin").write_bytes(table)
 
 
 if __name__ == "__main__":

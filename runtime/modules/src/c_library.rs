@@ -114,3 +114,30 @@ impl Calendar {
         text
     }
 }
+
+pub fn socket_option(fd: i32, level: i32, option: i32, mut length: u32) -> Result<Vec<u8>, Errno> {
+    let mut bytes = vec![0; length as usize];
+    // SAFETY: the buffer has that length.
+    checked(unsafe { libc::getsockopt(fd, level, option, bytes.as_mut_ptr().cast(), &raw mut length) })?;
+    bytes.truncate(length as usize);
+    Ok(bytes)
+}
+
+pub fn socket_number(fd: i32, level: i32, option: i32) -> Result<i32, Errno> {
+    Ok(socket_option(fd, level, option, 4)?.iter().rfold(0, |number, &byte| number << 8 | i32::from(byte)))
+}
+
+pub fn set_socket_option(fd: i32, level: i32, option: i32, bytes: &[u8]) -> Result<(), Errno> {
+    // SAFETY: the buffer is at least that long.
+    checked(unsafe { libc::setsockopt(fd, level, option, bytes.as_ptr().cast(), bytes.len() as u32) }).map(drop)
+}
+
+/// Takes the old forms too, such as `127.1`.
+pub fn parse_ipv4(text: &str) -> Option<[u8; 4]> {
+    unsafe extern "C" {
+        fn inet_aton(text: *const c_char, address: *mut u32) -> c_int;
+    }
+    let (text, mut address) = (CString::new(text).ok()?, 0);
+    // SAFETY: the text is a C string, and the address is there to be written.
+    (unsafe { inet_aton(text.as_ptr(), &raw mut address) } != 0).then(|| address.to_ne_bytes())
+}

@@ -3,6 +3,18 @@
 #![deny(unsafe_code)]
 
 mod abc;
+mod socket;
+mod select;
+mod csv;
+mod unicodedata;
+mod zlib;
+mod hashes;
+mod array;
+mod json;
+mod binascii;
+mod codecs;
+mod string;
+mod structs;
 mod bisect;
 mod c_library;
 mod collections;
@@ -29,16 +41,27 @@ use nilpy_runtime::native::ModuleDefinition;
 
 pub static MODULES: &[ModuleDefinition] = &[
     abc::Abc::DEFINITION,
+    array::ArrayModule::DEFINITION,
+    binascii::Binascii::DEFINITION,
     bisect::Bisect::DEFINITION,
+    codecs::Codecs::DEFINITION,
     collections::Collections::DEFINITION,
     contextvars::ContextVars::DEFINITION,
+    csv::Csv::DEFINITION,
     datetime::DatetimeModule::DEFINITION,
     errno::ErrnoModule::DEFINITION,
     decimal::DecimalModule::DEFINITION,
     functools::Functools::DEFINITION,
     gc::Gc::DEFINITION,
+    hashes::Blake2::DEFINITION,
+    hashes::Md5::DEFINITION,
+    hashes::Sha1::DEFINITION,
+    hashes::Sha256::DEFINITION,
+    hashes::Sha3::DEFINITION,
+    hashes::Sha512::DEFINITION,
     heapq::Heapq::DEFINITION,
     itertools::Itertools::DEFINITION,
+    json::Json::DEFINITION,
     math::ComplexMath::DEFINITION,
     math::Math::DEFINITION,
     operator::Operator::DEFINITION,
@@ -48,8 +71,14 @@ pub static MODULES: &[ModuleDefinition] = &[
     posix::Users::DEFINITION,
     pickle::Pickle::DEFINITION,
     random::RandomModule::DEFINITION,
+    select::Select::DEFINITION,
+    socket::Sockets::DEFINITION,
     sre::Sre::DEFINITION,
+    string::StringModule::DEFINITION,
+    structs::Structs::DEFINITION,
     time::Time::DEFINITION,
     typing::Typing::DEFINITION,
+    unicodedata::UnicodeData::DEFINITION,
     weakref::WeakrefModule::DEFINITION,
+    zlib::Zlib::DEFINITION,
 ];
