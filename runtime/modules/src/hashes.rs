@@ -45,7 +45,12 @@ pub struct Hash {
 }
 
 impl Hash {
-    fn start(name: &'static str, block_size: usize, state: impl State + 'static, data: Option<&Value>) -> PyResult<Self> {
+    fn start(
+        name: &'static str,
+        block_size: usize,
+        state: impl State + 'static,
+        data: Option<&Value>,
+    ) -> PyResult<Self> {
         let hash = Self { name, block_size, state: RefCell::new(Box::new(state)) };
         data.map_or(Ok(()), |data| hash.update(data)).map(|()| hash)
     }
@@ -117,7 +122,8 @@ modules! {
 }
 
 fn within<T: TryFrom<i64>>(value: i64, least: i64, most: usize, what: &str, unit: &str) -> PyResult<T> {
-    let value = Some(value).filter(|value| (least..=most as i64).contains(value)).and_then(|value| value.try_into().ok());
+    let value =
+        Some(value).filter(|value| (least..=most as i64).contains(value)).and_then(|value| value.try_into().ok());
     value.ok_or_else(|| value_error!("{what} must be between {least} and {most}{unit}"))
 }
 

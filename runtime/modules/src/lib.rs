@@ -3,39 +3,39 @@
 #![deny(unsafe_code)]
 
 mod abc;
-mod socket;
-mod select;
-mod csv;
-mod unicodedata;
-mod zlib;
-mod hashes;
 mod array;
-mod json;
 mod binascii;
-mod codecs;
-mod string;
-mod structs;
 mod bisect;
 mod c_library;
+mod codecs;
 mod collections;
 mod constants;
 mod contextvars;
+mod csv;
 mod datetime;
 mod decimal;
 mod errno;
 mod functools;
 mod gc;
+mod hashes;
 mod heapq;
 mod itertools;
+mod json;
 mod math;
 mod operator;
 mod pickle;
 mod posix;
 mod random;
+mod select;
+mod socket;
 mod sre;
+mod string;
+mod structs;
 mod time;
 mod typing;
+mod unicodedata;
 mod weakref;
+mod zlib;
 
 use nilpy_runtime::native::ModuleDefinition;
 

@@ -12,7 +12,8 @@ use crate::time::{Seconds, time_left};
 
 /// Waits for any of the events, and gives those of each descriptor.
 pub fn wait(wanted: &[(i32, PollFlags)], deadline: Option<Instant>) -> PyResult<Vec<PollFlags>> {
-    let mut entries: Vec<_> = wanted.iter().map(|&(fd, events)| PollFd::from_borrowed_fd(descriptor(fd), events)).collect();
+    let mut entries: Vec<_> =
+        wanted.iter().map(|&(fd, events)| PollFd::from_borrowed_fd(descriptor(fd), events)).collect();
     blocking(|| rustix::event::poll(&mut entries, deadline.map(time_left).as_ref()))?.or_raise()?;
     Ok(entries.iter().map(PollFd::revents).collect())
 }
@@ -48,7 +49,9 @@ impl Poll {
     }
 
     fn unregister(&self, fd: FileNumber) -> PyResult<()> {
-        self.position(fd).map(|at| _ = self.0.borrow_mut().remove(at)).ok_or_else(|| exceptions::key_error(&fd.0.into()))
+        self.position(fd)
+            .map(|at| _ = self.0.borrow_mut().remove(at))
+            .ok_or_else(|| exceptions::key_error(&fd.0.into()))
     }
 
     fn poll(&self, #[none] timeout: Option<Seconds>) -> PyResult<Ref<List>> {
@@ -75,16 +78,27 @@ impl Select {
     }
 
     fn select(rlist: &Value, wlist: &Value, xlist: &Value, #[none] timeout: Option<Seconds>) -> PyResult<Ref<Tuple>> {
-        let timeout = timeout.map(|timeout| timeout.duration()?.ok_or_else(|| value_error!("timeout must be non-negative"))).transpose()?;
-        let lists = [(collect(rlist)?, PollFlags::IN), (collect(wlist)?, PollFlags::OUT), (collect(xlist)?, PollFlags::PRI)];
-        let wanted = lists.iter().flat_map(|(files, event)| files.iter().map(|file| Ok((file.to::<FileNumber>()?.0, *event))));
+        let timeout = timeout
+            .map(|timeout| timeout.duration()?.ok_or_else(|| value_error!("timeout must be non-negative")))
+            .transpose()?;
+        let lists =
+            [(collect(rlist)?, PollFlags::IN), (collect(wlist)?, PollFlags::OUT), (collect(xlist)?, PollFlags::PRI)];
+        let wanted =
+            lists.iter().flat_map(|(files, event)| files.iter().map(|file| Ok((file.to::<FileNumber>()?.0, *event))));
         let happened = wait(&wanted.collect::<PyResult<Vec<_>>>()?, timeout.map(after))?;
         if happened.iter().any(|events| events.contains(PollFlags::NVAL)) {
             return Err(Errno::BADF).or_raise();
         }
         // A failure makes a descriptor ready to be read or written.
         let mut happened = happened.into_iter();
-        let mut is_ready = |event| happened.next().is_some_and(|events| if event == PollFlags::PRI { events.contains(event) } else { !events.is_empty() });
-        Ok(lists.into_iter().map(|(files, event)| files.into_iter().filter(|_| is_ready(event)).collect::<Ref<List>>()).collect())
+        let mut is_ready = |event| {
+            happened
+                .next()
+                .is_some_and(|events| if event == PollFlags::PRI { events.contains(event) } else { !events.is_empty() })
+        };
+        Ok(lists
+            .into_iter()
+            .map(|(files, event)| files.into_iter().filter(|_| is_ready(event)).collect::<Ref<List>>())
+            .collect())
     }
 }

@@ -26,7 +26,12 @@ impl Pieces {
 fn replacement_field(parser: &mut Parser) -> PyResult<Option<Value>> {
     let text = parser.text;
     Ok(parser.piece()?.map(|(literal, field)| match field {
-        Some(field) => tuple![text.slice(literal), text.slice(field.name), text.slice(field.spec), field.conversion.map(Str::from_code_point)],
+        Some(field) => tuple![
+            text.slice(literal),
+            text.slice(field.name),
+            text.slice(field.spec),
+            field.conversion.map(Str::from_code_point)
+        ],
         None => tuple![text.slice(literal), (), (), ()],
     }))
 }

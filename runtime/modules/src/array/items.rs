@@ -51,8 +51,11 @@ impl Kind {
             },
             code => {
                 let (integer, bits) = (index(value)?, 8 * self.size() as u32);
-                let range = if code.is_ascii_lowercase() { -1 << (bits - 1)..1 << (bits - 1) } else { 0..1i128 << bits };
-                if !integer.as_i64().map_or(integer.tag() == Tag::HighInt && range.end >> 64 == 1, |small| range.contains(&small.into())) {
+                let range =
+                    if code.is_ascii_lowercase() { -1 << (bits - 1)..1 << (bits - 1) } else { 0..1i128 << bits };
+                if !integer.as_i64().map_or(integer.tag() == Tag::HighInt && range.end >> 64 == 1, |small| {
+                    range.contains(&small.into())
+                }) {
                     return Err(self.overflow(&integer));
                 }
                 integer.payload()
@@ -76,7 +79,10 @@ impl Kind {
             (b'i', _) => "signed integer",
             _ => "unsigned int",
         };
-        overflow_error!("{name} is {}", if int::is_negative(integer) { "less than minimum" } else { "greater than maximum" })
+        overflow_error!(
+            "{name} is {}",
+            if int::is_negative(integer) { "less than minimum" } else { "greater than maximum" }
+        )
     }
 }
 

@@ -44,7 +44,9 @@ impl Array {
 
     /// It may change length meanwhile.
     fn items(&self, from: usize) -> impl Iterator<Item = Value> {
-        (from..).map_while(|at| (at < self.len()).then(|| self.item(at).catch::<exceptions::ValueError>().ok().flatten()).flatten())
+        (from..).map_while(|at| {
+            (at < self.len()).then(|| self.item(at).catch::<exceptions::ValueError>().ok().flatten()).flatten()
+        })
     }
 
     fn splice(&self, items: Range<usize>, new: &[u8]) -> PyResult<()> {
@@ -52,7 +54,8 @@ impl Array {
         if range.len() != new.len() && self.bytes.exports.get() > 0 {
             return Err(error!(BufferError, "cannot resize an array that is exporting buffers"));
         }
-        self.bytes.resize(self.bytes.len() - range.len() + new.len(), |bytes| drop(bytes.splice(range, new.iter().copied())))
+        self.bytes
+            .resize(self.bytes.len() - range.len() + new.len(), |bytes| drop(bytes.splice(range, new.iter().copied())))
     }
 
     fn push_bytes(&self, bytes: &[u8]) -> PyResult<()> {
@@ -73,13 +76,21 @@ impl Array {
         match new.len() / size {
             _ if span.step == 1 => self.splice(span.range(), new),
             0 => self.splice(0..self.len(), &self.gather((0..self.len()).filter(|&at| !span.includes(at)))),
-            count if count == span.count => span.positions().zip(new.chunks(size)).try_for_each(|(at, item)| self.splice(at..at + 1, item)),
-            count => Err(value_error!("attempt to assign array of size {count} to extended slice of size {}", span.count)),
+            count if count == span.count => {
+                span.positions().zip(new.chunks(size)).try_for_each(|(at, item)| self.splice(at..at + 1, item))
+            }
+            count => {
+                Err(value_error!("attempt to assign array of size {count} to extended slice of size {}", span.count))
+            }
         }
     }
 
     fn bytes_to_join(&self, other: &Self) -> PyResult<Vec<u8>> {
-        if other.kind == self.kind { Ok(other.tobytes()) } else { Err(type_error!("bad argument type for built-in operation")) }
+        if other.kind == self.kind {
+            Ok(other.tobytes())
+        } else {
+            Err(type_error!("bad argument type for built-in operation"))
+        }
     }
 
     fn repeated(&self, count: &Value) -> PyResult<Ref<ByteArray>> {
@@ -87,7 +98,11 @@ impl Array {
     }
 
     fn require_text(&self, method: &str) -> PyResult<()> {
-        if self.kind == Kind::TEXT { Ok(()) } else { Err(value_error!("{method}() may only be called on unicode type arrays")) }
+        if self.kind == Kind::TEXT {
+            Ok(())
+        } else {
+            Err(value_error!("{method}() may only be called on unicode type arrays"))
+        }
     }
 
     fn assigned_position(&self, index: i64) -> PyResult<usize> {
@@ -102,7 +117,9 @@ impl Array {
         let (Some(source), code) = (initializer, char::from(array.kind.0)) else { return Ok(array) };
         match source.base().view() {
             View::Bytes(_) | View::ByteArray(_) => array.frombytes(source.to()?),
-            View::Str(_) if code != 'u' => Err(type_error!("cannot use a str to initialize an array with typecode '{code}'")),
+            View::Str(_) if code != 'u' => {
+                Err(type_error!("cannot use a str to initialize an array with typecode '{code}'"))
+            }
             _ if code != 'u' && source.downcast::<Self>().is_some_and(|other| other.kind == Kind::TEXT) => {
                 Err(type_error!("cannot use a unicode array to initialize an array with typecode '{code}'"))
             }
@@ -143,15 +160,22 @@ impl Array {
 
     fn __getitem__(&self, subscript: &Value) -> PyResult {
         match Subscript::new(subscript)?.ok_or_else(|| type_error!("array indices must be integers"))? {
-            Subscript::Index(index) => self.item(position(index, self.len()).ok_or_else(|| index_error!("array index out of range"))?),
-            Subscript::Slice(bounds) => Ok(Self::new(self.kind, self.gather(bounds.clip(self.len()).positions())).into()),
+            Subscript::Index(index) => {
+                self.item(position(index, self.len()).ok_or_else(|| index_error!("array index out of range"))?)
+            }
+            Subscript::Slice(bounds) => {
+                Ok(Self::new(self.kind, self.gather(bounds.clip(self.len()).positions())).into())
+            }
         }
     }
 
     fn __setitem__(&self, subscript: &Value, value: &Value) -> PyResult<()> {
         match Subscript::new(subscript)?.ok_or_else(|| type_error!("array indices must be integers"))? {
             Subscript::Index(index) => {
-                let (item, at) = (self.assigned_position(index).and_then(|_| self.kind.pack(value))?, self.assigned_position(index)?);
+                let (item, at) = (
+                    self.assigned_position(index).and_then(|_| self.kind.pack(value))?,
+                    self.assigned_position(index)?,
+                );
                 self.bytes.borrow_mut()[self.byte_range(at..at + 1)].copy_from_slice(&item[..self.kind.size()]);
                 Ok(())
             }
@@ -170,7 +194,9 @@ impl Array {
     }
 
     fn __add__(&self, other: &Value) -> PyResult<Self> {
-        let other = other.downcast().ok_or_else(|| type_error!("can only append array (not \"{}\") to array", other.type_name()))?;
+        let other = other
+            .downcast()
+            .ok_or_else(|| type_error!("can only append array (not \"{}\") to array", other.type_name()))?;
         Ok(Self::new(self.kind, [self.tobytes(), self.bytes_to_join(other)?].concat()))
     }
 
@@ -223,13 +249,16 @@ impl Array {
     }
 
     fn pop(&self, #[default(-1)] i: isize) -> PyResult {
-        let missing = || if self.len() == 0 { index_error!("pop from empty array") } else { index_error!("pop index out of range") };
+        let missing = || {
+            if self.len() == 0 { index_error!("pop from empty array") } else { index_error!("pop index out of range") }
+        };
         let at = position(i as i64, self.len()).ok_or_else(missing)?;
         self.item(at).and_then(|item| self.splice(at..at + 1, &[]).map(|()| item))
     }
 
     fn remove(&self, v: &Value) -> PyResult<()> {
-        self.pop(find_equal(self.items(0), v)?.ok_or_else(|| value_error!("array.remove(x): x not in array"))? as isize).map(drop)
+        self.pop(find_equal(self.items(0), v)?.ok_or_else(|| value_error!("array.remove(x): x not in array"))? as isize)
+            .map(drop)
     }
 
     fn index(&self, v: &Value, start: Option<&Value>, stop: Option<&Value>) -> PyResult<usize> {
@@ -285,7 +314,8 @@ impl Array {
     }
 
     fn fromunicode(&self, ustr: &Str) -> PyResult<()> {
-        self.require_text("fromunicode").and_then(|()| self.push_bytes(&ustr.code_points().flat_map(u32::to_le_bytes).collect::<Vec<_>>()))
+        self.require_text("fromunicode")
+            .and_then(|()| self.push_bytes(&ustr.code_points().flat_map(u32::to_le_bytes).collect::<Vec<_>>()))
     }
 
     fn tofile(&self, f: &Value) -> PyResult<()> {
@@ -332,14 +362,18 @@ impl ArrayModule {
             return Err(type_error!("{} is not a subtype of array.array", arraytype.full_name()));
         }
         let kind = Kind::parse(typecode, "_array_reconstructor() argument 2")?;
-        let (stored, is_big_endian) = machine_format(mformat_code as usize).ok_or_else(|| value_error!("third argument must be a valid machine format code."))?;
+        let (stored, is_big_endian) = machine_format(mformat_code as usize)
+            .ok_or_else(|| value_error!("third argument must be a valid machine format code."))?;
         let mut array = Array::new(stored, Vec::new());
         array.push_bytes(items)?;
         if is_big_endian {
             array.byteswap();
         }
         if let 18 | 19 = mformat_code {
-            array = Array::__new__(typecode, Some(&nilpy_runtime::codecs::decode(&array.tobytes(), "utf-16-le", Some("surrogatepass"))?))?;
+            array = Array::__new__(
+                typecode,
+                Some(&nilpy_runtime::codecs::decode(&array.tobytes(), "utf-16-le", Some("surrogatepass"))?),
+            )?;
         } else if machine_number(kind) == machine_number(stored) {
             array.kind = kind;
         }

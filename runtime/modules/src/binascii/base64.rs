@@ -57,7 +57,11 @@ pub fn decode(text: &[u8], is_strict: bool) -> PyResult<Vec<u8>> {
             None if digit == b'=' => {
                 (is_padded, pads) = (true, pads + usize::from(values.len() % 4 >= 2));
                 if values.len() % 4 + pads >= 4 {
-                    return if is_strict && at + 1 < text.len() { refuse("Excess data after padding") } else { Ok(join_sextets(values.into_iter()).collect()) };
+                    return if is_strict && at + 1 < text.len() {
+                        refuse("Excess data after padding")
+                    } else {
+                        Ok(join_sextets(values.into_iter()).collect())
+                    };
                 }
             }
             None if is_strict => return refuse("Only base64 data is allowed"),

@@ -42,13 +42,23 @@ pub struct Binascii;
 
 #[module("binascii", classes(BinasciiError, Incomplete))]
 impl Binascii {
-    fn b2a_base64(data: Buffer, #[keyword] #[default(true)] newline: bool) -> Vec<u8> {
+    fn b2a_base64(
+        data: Buffer,
+        #[keyword]
+        #[default(true)]
+        newline: bool,
+    ) -> Vec<u8> {
         let mut text = base64::encode(&data.read());
         text.extend(newline.then_some(b'\n'));
         text
     }
 
-    fn a2b_base64(data: Ascii, #[keyword] #[default(false)] strict_mode: bool) -> PyResult<Vec<u8>> {
+    fn a2b_base64(
+        data: Ascii,
+        #[keyword]
+        #[default(false)]
+        strict_mode: bool,
+    ) -> PyResult<Vec<u8>> {
         base64::decode(&data.0, strict_mode)
     }
 
@@ -60,11 +70,18 @@ impl Binascii {
     #[alias("unhexlify")]
     fn a2b_hex(hexstr: Ascii) -> PyResult<Vec<u8>> {
         let (pairs, []) = hexstr.0.as_chunks() else { return Err(error!(BinasciiError, "Odd-length string")) };
-        let digit = |digit: u8| char::from(digit).to_digit(16).ok_or_else(|| error!(BinasciiError, "Non-hexadecimal digit found"));
+        let digit = |digit: u8| {
+            char::from(digit).to_digit(16).ok_or_else(|| error!(BinasciiError, "Non-hexadecimal digit found"))
+        };
         pairs.iter().map(|&[high, low]| Ok((digit(high)? << 4 | digit(low)?) as u8)).collect()
     }
 
-    fn b2a_uu(data: Buffer, #[keyword] #[default(false)] backtick: bool) -> PyResult<Vec<u8>> {
+    fn b2a_uu(
+        data: Buffer,
+        #[keyword]
+        #[default(false)]
+        backtick: bool,
+    ) -> PyResult<Vec<u8>> {
         if data.len() > 45 {
             return Err(error!(BinasciiError, "At most 45 bytes at once"));
         }
@@ -83,10 +100,17 @@ impl Binascii {
         if rest.iter().any(|digit| !b" `\n\r".contains(digit)) {
             return Err(error!(BinasciiError, "Trailing garbage"));
         }
-        Ok(base64::join_sextets(digits.iter().map(|digit| digit.saturating_sub(b' ') & 63).chain(std::iter::repeat(0))).take(length).collect())
+        Ok(base64::join_sextets(digits.iter().map(|digit| digit.saturating_sub(b' ') & 63).chain(std::iter::repeat(0)))
+            .take(length)
+            .collect())
     }
 
-    fn b2a_qp(#[named] data: Buffer, #[default(false)] quotetabs: bool, #[default(true)] istext: bool, #[default(false)] header: bool) -> Vec<u8> {
+    fn b2a_qp(
+        #[named] data: Buffer,
+        #[default(false)] quotetabs: bool,
+        #[default(true)] istext: bool,
+        #[default(false)] header: bool,
+    ) -> Vec<u8> {
         quoted::encode(&data.read(), quotetabs, istext, header)
     }
 

@@ -9,7 +9,9 @@ pub fn decode(mut text: &[u8], is_header: bool) -> Vec<u8> {
     loop {
         let (byte, length) = match text {
             [] | [b'='] => return bytes,
-            [b'=', b'\n' | b'\r', ..] => (None, text.iter().position(|&byte| byte == b'\n').map_or(text.len(), |end| end + 1)),
+            [b'=', b'\n' | b'\r', ..] => {
+                (None, text.iter().position(|&byte| byte == b'\n').map_or(text.len(), |end| end + 1))
+            }
             [b'=', b'=', ..] => (Some(b'='), 2),
             [b'=', digits @ ..] if let (value, 2) = leading_digits(digits, 16, 2) => (Some(value as u8), 3),
             [b'_', ..] if is_header => (Some(b' '), 1),
@@ -46,7 +48,11 @@ pub fn encode(bytes: &[u8], quotes_tabs: bool, is_text: bool, is_header: bool) -
             text.extend(ending);
             column = 0;
         }
-        if is_quoted { text.extend(format!("={byte:02X}").bytes()) } else { text.push(if is_header && *byte == b' ' { b'_' } else { *byte }) }
+        if is_quoted {
+            text.extend(format!("={byte:02X}").bytes())
+        } else {
+            text.push(if is_header && *byte == b' ' { b'_' } else { *byte })
+        }
         (column, rest) = (column + width, after);
     }
     text

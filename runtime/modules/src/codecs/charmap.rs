@@ -34,7 +34,9 @@ fn encode_character(mapping: &Value, code_point: u32, output: &mut Vec<u8>) -> P
         (_, Some(byte @ 0..0x100)) => output.push(byte as u8),
         _ if found.is_none() => return Ok(false),
         _ if found.is_int() => return Err(type_error!("character mapping must be in range(256)")),
-        _ => return Err(type_error!("character mapping must return integer, bytes or None, not {}", found.type_name())),
+        _ => {
+            return Err(type_error!("character mapping must return integer, bytes or None, not {}", found.type_name()));
+        }
     }
     Ok(true)
 }
@@ -50,18 +52,29 @@ impl Codecs {
     fn charmap_encode(text: &Str, #[none] errors: Option<Name>, #[none] mapping: Option<&Value>) -> PyResult<Encoded> {
         let Some(mapping) = mapping else { return super::encode(Native::Latin1, text, errors) };
         let encoder = Encoder { encoding: "charmap", errors: errors.as_deref(), reason: REASON, unit_size: 1 };
-        Ok((encoder.run(text, Vec::new(), |code_point, output| encode_character(mapping, code_point, output))?, text.len()))
+        Ok((
+            encoder.run(text, Vec::new(), |code_point, output| encode_character(mapping, code_point, output))?,
+            text.len(),
+        ))
     }
 
-    fn charmap_decode(data: Buffer, #[none] errors: Option<Name>, #[none] mapping: Option<&Value>) -> PyResult<Decoded> {
+    fn charmap_decode(
+        data: Buffer,
+        #[none] errors: Option<Name>,
+        #[none] mapping: Option<&Value>,
+    ) -> PyResult<Decoded> {
         let Some(mapping) = mapping else { return Native::Latin1.decode(&data.read(), None, true) };
-        Decoder { encoding: "charmap", errors: errors.as_deref(), is_final: true }.run(&data.snapshot(), 0, |bytes, start, output| {
-            for (at, &byte) in bytes.iter().enumerate().skip(start) {
-                if !decode_byte(mapping, byte, output)? {
-                    return Ok(Some(Fault::invalid(at..at + 1, REASON)));
+        Decoder { encoding: "charmap", errors: errors.as_deref(), is_final: true }.run(
+            &data.snapshot(),
+            0,
+            |bytes, start, output| {
+                for (at, &byte) in bytes.iter().enumerate().skip(start) {
+                    if !decode_byte(mapping, byte, output)? {
+                        return Ok(Some(Fault::invalid(at..at + 1, REASON)));
+                    }
                 }
-            }
-            Ok(None)
-        })
+                Ok(None)
+            },
+        )
     }
 }

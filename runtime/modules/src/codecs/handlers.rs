@@ -33,15 +33,23 @@ pub fn lookup(name: &str) -> PyResult {
 
 fn handle(handler: NativeHandler, exception: &Value) -> PyResult<(Value, usize)> {
     use NativeHandler::{BackslashReplace, Ignore, Replace, Strict};
-    let fail = || if is_exception(exception) { raise(exception.clone()) } else { type_error!("codec must pass exception instance") };
-    let is_translation = exception.is_instance_of(UnicodeTranslateError::class()) && matches!(handler, Ignore | Replace | BackslashReplace);
+    let fail = || {
+        if is_exception(exception) {
+            raise(exception.clone())
+        } else {
+            type_error!("codec must pass exception instance")
+        }
+    };
+    let is_translation = exception.is_instance_of(UnicodeTranslateError::class())
+        && matches!(handler, Ignore | Replace | BackslashReplace);
     let is_decoding = exception.is_instance_of(UnicodeDecodeError::class());
     match handler {
         Strict => return Err(fail()),
         _ if is_translation || is_decoding || exception.is_instance_of(UnicodeEncodeError::class()) => {}
         _ => return Err(type_error!("don't know how to handle {} in error callback", exception.type_name())),
     }
-    let (object, encoding) = (get_attr(exception, name!("object"))?, to_str(&get_attr(exception, name!("encoding"))?)?.to_string());
+    let (object, encoding) =
+        (get_attr(exception, name!("object"))?, to_str(&get_attr(exception, name!("encoding"))?)?.to_string());
     let bound = |name| Ok((get_attr(exception, name)?.to::<isize>()?.max(0) as usize).min(length(&object)?));
     let (start, end) = (bound(name!("start"))?, bound(name!("end"))?);
     let range = start.min(end)..end;

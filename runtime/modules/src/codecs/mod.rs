@@ -33,7 +33,13 @@ fn order(number: i32) -> Option<Order> {
     (number != 0).then_some(if number < 0 { Order::Little } else { Order::Big })
 }
 
-fn decode_marked(size: usize, data: &Buffer, errors: Option<Name>, given: i32, is_final: bool) -> PyResult<(Ref<Str>, usize, i32)> {
+fn decode_marked(
+    size: usize,
+    data: &Buffer,
+    errors: Option<Name>,
+    given: i32,
+    is_final: bool,
+) -> PyResult<(Ref<Str>, usize, i32)> {
     let ((text, consumed), found) = wide::decode(&data.snapshot(), errors.as_deref(), is_final, size, order(given))?;
     Ok((text, consumed, found.map_or(0, |order| if order == Order::Little { -1 } else { 1 })))
 }

@@ -30,7 +30,11 @@ fn character(name: &str, value: &Value, may_be_none: bool) -> PyResult<Option<u3
         Some(text) if text.len() == 1 => Ok(Some(text.at(0))),
         Some(_) => Err(type_error!("\"{name}\" must be a 1-character string")),
         None if may_be_none && value.is_none() => Ok(None),
-        None => Err(type_error!("\"{name}\" must be string{}, not {}", if may_be_none { " or None" } else { "" }, value.type_name())),
+        None => Err(type_error!(
+            "\"{name}\" must be string{}, not {}",
+            if may_be_none { " or None" } else { "" },
+            value.type_name()
+        )),
     }
 }
 
@@ -47,28 +51,46 @@ impl Dialect {
         skipinitialspace: Option<Value>,
         strict: Option<Value>,
     ) -> PyResult<Self> {
-        let base = dialect.map(|base| if base.is_a::<Str>() { Csv::get_dialect(&base) } else { Ok(base) }).transpose()?;
+        let base =
+            dialect.map(|base| if base.is_a::<Str>() { Csv::get_dialect(&base) } else { Ok(base) }).transpose()?;
         let option = |given: Option<Value>, name: &Str, default: Value| -> PyResult {
-            let inherited = base.as_ref().filter(|_| given.is_none()).map(|base| get_attr(base, name).catch::<Exception>()).transpose()?;
+            let inherited = base
+                .as_ref()
+                .filter(|_| given.is_none())
+                .map(|base| get_attr(base, name).catch::<Exception>())
+                .transpose()?;
             Ok(given.or(inherited.flatten()).unwrap_or(default))
         };
         let quote = character("quotechar", &option(quotechar, name!("quotechar"), "\"".into())?, true)?;
-        let quoting = option(quoting, name!("quoting"), (if quote.is_some() { Quoting::Minimal } else { Quoting::Never } as i64).into())?;
+        let quoting = option(
+            quoting,
+            name!("quoting"),
+            (if quote.is_some() { Quoting::Minimal } else { Quoting::Never } as i64).into(),
+        )?;
         let dialect = Self {
-            delimiter: character("delimiter", &option(delimiter, name!("delimiter"), ",".into())?, false)?.unwrap_or_default(),
+            delimiter: character("delimiter", &option(delimiter, name!("delimiter"), ",".into())?, false)?
+                .unwrap_or_default(),
             doubles_quotes: truth(&option(doublequote, name!("doublequote"), true.into())?)?,
             escape: character("escapechar", &option(escapechar, name!("escapechar"), Value::NONE)?, true)?,
-            terminator: option(lineterminator, name!("lineterminator"), "\r\n".into())?.downcast_ref().ok_or_else(|| type_error!("\"lineterminator\" must be a string"))?,
+            terminator: option(lineterminator, name!("lineterminator"), "\r\n".into())?
+                .downcast_ref()
+                .ok_or_else(|| type_error!("\"lineterminator\" must be a string"))?,
             quote,
             quoting: match quoting.view() {
-                View::Int(number @ 0..4) => [Quoting::Minimal, Quoting::All, Quoting::NonNumeric, Quoting::Never][number as usize],
+                View::Int(number @ 0..4) => {
+                    [Quoting::Minimal, Quoting::All, Quoting::NonNumeric, Quoting::Never][number as usize]
+                }
                 View::Int(_) => return Err(type_error!("bad \"quoting\" value")),
                 _ => return Err(type_error!("\"quoting\" must be an integer")),
             },
             skips_initial_space: truth(&option(skipinitialspace, name!("skipinitialspace"), false.into())?)?,
             is_strict: truth(&option(strict, name!("strict"), false.into())?)?,
         };
-        if quote.is_none() && dialect.quoting != Quoting::Never { Err(type_error!("quotechar must be set if quoting enabled")) } else { Ok(dialect) }
+        if quote.is_none() && dialect.quoting != Quoting::Never {
+            Err(type_error!("quotechar must be set if quoting enabled"))
+        } else {
+            Ok(dialect)
+        }
     }
 
     #[alias("__reduce_ex__")]

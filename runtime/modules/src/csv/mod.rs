@@ -25,7 +25,10 @@ fn make_dialect(options: Args) -> PyResult<Ref<Dialect>> {
 }
 
 fn define_constants(dict: &Dict) -> PyResult<()> {
-    ["QUOTE_MINIMAL", "QUOTE_ALL", "QUOTE_NONNUMERIC", "QUOTE_NONE"].into_iter().zip(0..).for_each(|(name, number)| dict.define(name, number));
+    ["QUOTE_MINIMAL", "QUOTE_ALL", "QUOTE_NONNUMERIC", "QUOTE_NONE"]
+        .into_iter()
+        .zip(0..)
+        .for_each(|(name, number)| dict.define(name, number));
     dict.define("__version__", "1.0");
     Ok(())
 }
@@ -40,7 +43,10 @@ impl Csv {
 
     fn writer(file: &Value, options: Args) -> PyResult<Writer> {
         let write = get_optional_attr(file, name!("write"))?.filter(is_callable);
-        Ok(Writer { write: write.ok_or_else(|| type_error!("argument 1 must have a \"write\" method"))?, dialect: make_dialect(options)? })
+        Ok(Writer {
+            write: write.ok_or_else(|| type_error!("argument 1 must have a \"write\" method"))?,
+            dialect: make_dialect(options)?,
+        })
     }
 
     fn register_dialect(name: &Value, options: Args) -> PyResult<()> {

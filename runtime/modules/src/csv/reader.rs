@@ -83,7 +83,10 @@ impl Record<'_> {
             (BeforeRecord | AfterRecord, Token::EndOfLine) => BeforeRecord,
             (BeforeRecord | AfterRecord, Token::Break) => AfterRecord,
             (AfterRecord, _) => {
-                return Err(error!(CsvError, "new-line character seen in unquoted field - do you need to open the file in universal-newline mode?"));
+                return Err(error!(
+                    CsvError,
+                    "new-line character seen in unquoted field - do you need to open the file in universal-newline mode?"
+                ));
             }
             (Escaped, Token::Break) => self.add(character, Continued)?,
             (Escaped, _) => self.add(character, Plain)?,
@@ -100,12 +103,14 @@ impl Record<'_> {
             (BeforeRecord | BeforeField, _) if character == 0x20 && dialect.skips_initial_space => BeforeField,
             (_, Token::Delimiter) => self.end_field(BeforeField)?,
             (AfterQuote, _) if dialect.is_strict => {
-                let [delimiter, quote] = [dialect.delimiter, dialect.quote.unwrap_or_default()].map(Str::from_code_point);
+                let [delimiter, quote] =
+                    [dialect.delimiter, dialect.quote.unwrap_or_default()].map(Str::from_code_point);
                 return Err(error!(CsvError, "'{delimiter}' expected after '{quote}'"));
             }
             (Continued, _) => self.add(character, Continued)?,
             (state, _) => {
-                self.is_numeric |= matches!(state, BeforeRecord | BeforeField) && dialect.quoting == Quoting::NonNumeric;
+                self.is_numeric |=
+                    matches!(state, BeforeRecord | BeforeField) && dialect.quoting == Quoting::NonNumeric;
                 self.add(character, Plain)?
             }
         };
@@ -116,9 +121,21 @@ impl Record<'_> {
 #[class("_csv.reader")]
 impl Reader {
     fn __next__(&self) -> PyResult<Option<Ref<List>>> {
-        let mut record = Record { dialect: &self.dialect, state: State::BeforeRecord, fields: List::new(), field: Vec::with_capacity(64), is_numeric: false };
+        let mut record = Record {
+            dialect: &self.dialect,
+            state: State::BeforeRecord,
+            fields: List::new(),
+            field: Vec::with_capacity(64),
+            is_numeric: false,
+        };
         while let Some(line) = next(&self.lines)? {
-            let wrong = || error!(CsvError, "iterator should return strings, not {} (the file should be opened in text mode)", line.type_name());
+            let wrong = || {
+                error!(
+                    CsvError,
+                    "iterator should return strings, not {} (the file should be opened in text mode)",
+                    line.type_name()
+                )
+            };
             let line: &Str = line.downcast().ok_or_else(wrong)?;
             self.line_number.update(|number| number + 1);
             line.code_points().try_for_each(|character| record.feed(record.token(character), character))?;

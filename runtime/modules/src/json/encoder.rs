@@ -6,7 +6,9 @@ use nilpy_runtime::prelude::*;
 pub fn push_quoted(output: &mut StrBuilder, text: &Str, is_ascii: bool) {
     let (units, mut copied) = (text.units(), 0);
     output.push('"');
-    while let Some(at) = units.position(copied..units.len(), |unit| unit < 0x20 || unit == 0x22 || unit == 0x5c || is_ascii && unit > 0x7e) {
+    while let Some(at) = units
+        .position(copied..units.len(), |unit| unit < 0x20 || unit == 0x22 || unit == 0x5c || is_ascii && unit > 0x7e)
+    {
         output.push_all(units.slice(copied..at));
         match (units.at(at), b"\"\\\x08\x0c\n\r\t".iter().position(|&known| units.at(at) == known.into())) {
             (_, Some(which)) => output.push_latin1(&[b'\\', b"\"\\bfnrt"[which]]),
@@ -48,7 +50,16 @@ impl Encoder {
             return Err(type_error!("make_encoder() argument 1 must be dict or None, not {}", markers.type_name()));
         }
         let (sorts_keys, skips_keys, allows_nan) = (sort_keys, skipkeys, allow_nan);
-        Ok(Self { checks_cycles: !markers.is_none(), default, quote: encoder, key_separator, item_separator, sorts_keys, skips_keys, allows_nan })
+        Ok(Self {
+            checks_cycles: !markers.is_none(),
+            default,
+            quote: encoder,
+            key_separator,
+            item_separator,
+            sorts_keys,
+            skips_keys,
+            allows_nan,
+        })
     }
 
     fn __call__(&self, #[named] obj: &Value, _current_indent_level: isize) -> PyResult<Vec<Value>> {
@@ -78,7 +89,11 @@ impl Writer<'_> {
             return Ok(());
         }
         let quoted = call1(&self.encoder.quote, text)?;
-        self.output.push_str(quoted.downcast().ok_or_else(|| type_error!("encoder() must return a string, not {}", quoted.type_name()))?);
+        self.output.push_str(
+            quoted
+                .downcast()
+                .ok_or_else(|| type_error!("encoder() must return a string, not {}", quoted.type_name()))?,
+        );
         Ok(())
     }
 
@@ -91,8 +106,12 @@ impl Writer<'_> {
                 return Err(value_error!("Out of range float values are not JSON compliant"));
             }
             View::Float(number) if number.is_nan() => self.output.push_text("NaN"),
-            View::Float(number) if number.is_infinite() => self.output.push_text(if number > 0.0 { "Infinity" } else { "-Infinity" }),
-            View::Int(_) | View::HighInt(_) | View::BigInt(_) | View::Float(_) => self.output.push_formatted(value.base(), None)?,
+            View::Float(number) if number.is_infinite() => {
+                self.output.push_text(if number > 0.0 { "Infinity" } else { "-Infinity" })
+            }
+            View::Int(_) | View::HighInt(_) | View::BigInt(_) | View::Float(_) => {
+                self.output.push_formatted(value.base(), None)?
+            }
             _ => return Ok(false),
         }
         Ok(true)
@@ -112,7 +131,9 @@ impl Writer<'_> {
         self.open.push(value.clone());
         match value.base().view() {
             View::List(_) | View::Tuple(_) => self.array(value)?,
-            View::Dict(dict) if value.tag() == Tag::Dict && !self.encoder.sorts_keys => self.object(dict.iter().map(Ok))?,
+            View::Dict(dict) if value.tag() == Tag::Dict && !self.encoder.sorts_keys => {
+                self.object(dict.iter().map(Ok))?
+            }
             View::Dict(_) => self.object(self.entries(value)?)?,
             _ => self.value(&call1(&self.encoder.default, value)?)?,
         }
@@ -153,7 +174,12 @@ impl Writer<'_> {
                 key = match spelling.scalar(&key)? {
                     true => spelling.output.into(),
                     false if self.encoder.skips_keys => continue,
-                    false => return Err(type_error!("keys must be str, int, float, bool or None, not {}", key.class().name())),
+                    false => {
+                        return Err(type_error!(
+                            "keys must be str, int, float, bool or None, not {}",
+                            key.class().name()
+                        ));
+                    }
                 };
             }
             if !std::mem::take(&mut is_first) {

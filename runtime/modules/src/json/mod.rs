@@ -21,7 +21,10 @@ fn quoted(value: &Value, is_ascii: bool) -> PyResult<StrBuilder> {
 impl Json {
     fn scanstring(string: &Value, end: isize, #[default(true)] strict: bool) -> PyResult<(Ref<Str>, usize)> {
         let document = text(string)?;
-        let start = usize::try_from(end).ok().filter(|&start| start <= document.len()).ok_or_else(|| value_error!("end is out of bounds"))?;
+        let start = usize::try_from(end)
+            .ok()
+            .filter(|&start| start <= document.len())
+            .ok_or_else(|| value_error!("end is out of bounds"))?;
         scanner::string(document, start, strict)
     }
 

@@ -12,7 +12,8 @@ use nilpy_runtime::types::int::Int;
 
 #[cold]
 fn syntax_error(message: &str, document: &Str, at: usize) -> Raised {
-    let class = import_module("json.decoder").and_then(|module| get_attr(&module, name!("JSONDecodeError"))?.to::<Ref<Class>>());
+    let class = import_module("json.decoder")
+        .and_then(|module| get_attr(&module, name!("JSONDecodeError"))?.to::<Ref<Class>>());
     class.map_or(Raised, |class| raise_new(&class, &[message.into(), document.into(), at.into()]))
 }
 
@@ -28,11 +29,14 @@ pub fn string(document: &Str, start: usize, is_strict: bool) -> PyResult<(Ref<St
     let unterminated = || syntax_error("Unterminated string starting at", document, start.wrapping_sub(1));
     // Four digits, and then something more.
     let hexadecimal = |at: usize| {
-        let digits = (at..at + 4).try_fold(0, |value, at| Some(value << 4 | char::from(byte_at(units, at)).to_digit(16)?));
+        let digits =
+            (at..at + 4).try_fold(0, |value, at| Some(value << 4 | char::from(byte_at(units, at)).to_digit(16)?));
         digits.filter(|_| at + 4 < units.len()).ok_or_else(|| syntax_error("Invalid \\uXXXX escape", document, at - 1))
     };
     loop {
-        let end = units.position(at..units.len(), |unit| unit == 0x22 || unit == 0x5c || unit < 0x20 && is_strict).ok_or_else(unterminated)?;
+        let end = units
+            .position(at..units.len(), |unit| unit == 0x22 || unit == 0x5c || unit < 0x20 && is_strict)
+            .ok_or_else(unterminated)?;
         match byte_at(units, end) {
             b'"' if at == start => return Ok((document.slice(at..end), end + 1)),
             b'"' | b'\\' => output.push_all(units.slice(at..end)),
@@ -45,8 +49,13 @@ pub fn string(document: &Str, start: usize, is_strict: bool) -> PyResult<(Ref<St
             (_, b'u') => {
                 let first = hexadecimal(at)?;
                 at += 4;
-                let may_pair = (0xd800..0xdc00).contains(&first) && at + 6 < units.len() && [byte_at(units, at), byte_at(units, at + 1)] == *b"\\u";
-                let second = may_pair.then(|| hexadecimal(at + 2)).transpose()?.filter(|second| (0xdc00..0xe000).contains(second));
+                let may_pair = (0xd800..0xdc00).contains(&first)
+                    && at + 6 < units.len()
+                    && [byte_at(units, at), byte_at(units, at + 1)] == *b"\\u";
+                let second = may_pair
+                    .then(|| hexadecimal(at + 2))
+                    .transpose()?
+                    .filter(|second| (0xdc00..0xe000).contains(second));
                 at += if second.is_some() { 6 } else { 0 };
                 output.push(second.map_or(first, |second| 0x1_0000 + ((first & 0x3ff) << 10 | second & 0x3ff)));
             }
@@ -82,7 +91,8 @@ impl Scanner {
     }
 
     fn __call__(&self, #[named] string: &Value, idx: isize) -> PyResult<(Value, usize)> {
-        let (document, at) = (super::text(string)?, idx.try_into().map_err(|_| value_error!("idx cannot be negative"))?);
+        let (document, at) =
+            (super::text(string)?, idx.try_into().map_err(|_| value_error!("idx cannot be negative"))?);
         let mut parser = Parser { scanner: self, document, units: document.units(), at, keys: Dict::new() };
         Ok((parser.value()?, parser.at))
     }
@@ -144,7 +154,9 @@ impl Parser<'_> {
             b'n' if self.skip(b"null") => Ok(Value::NONE),
             b't' if self.skip(b"true") => Ok(Value::TRUE),
             b'f' if self.skip(b"false") => Ok(Value::FALSE),
-            _ if self.skip(b"NaN") || self.skip(b"Infinity") || self.skip(b"-Infinity") => self.convert(&self.scanner.parse_constant, start..self.at),
+            _ if self.skip(b"NaN") || self.skip(b"Infinity") || self.skip(b"-Infinity") => {
+                self.convert(&self.scanner.parse_constant, start..self.at)
+            }
             _ => self.number(),
         }
     }
@@ -155,7 +167,12 @@ impl Parser<'_> {
 
     /// Goes through the items of an array or an object.
     #[inline(always)]
-    fn items(&mut self, close: &[u8], place: &'static str, mut item: impl FnMut(&mut Self) -> PyResult<()>) -> PyResult<()> {
+    fn items(
+        &mut self,
+        close: &[u8],
+        place: &'static str,
+        mut item: impl FnMut(&mut Self) -> PyResult<()>,
+    ) -> PyResult<()> {
         let _guard = RecursionGuard::enter(place)?;
         self.at += 1;
         self.skip_space();
@@ -174,7 +191,9 @@ impl Parser<'_> {
 
     fn array(&mut self) -> PyResult {
         let list = List::new();
-        self.items(b"]", " while decoding a JSON array from a unicode string", |this| this.value().map(|item| list.push(item)))?;
+        self.items(b"]", " while decoding a JSON array from a unicode string", |this| {
+            this.value().map(|item| list.push(item))
+        })?;
         Ok(list.into())
     }
 
@@ -223,12 +242,15 @@ impl Parser<'_> {
             }
         }
         let (is_int, range) = (self.at == whole_end, start..self.at);
-        let (function, usual) = if is_int { (&self.scanner.parse_int, Int::class()) } else { (&self.scanner.parse_float, Float::class()) };
+        let (function, usual) =
+            if is_int { (&self.scanner.parse_int, Int::class()) } else { (&self.scanner.parse_float, Float::class()) };
         let plain = match self.units.slice(range.clone()) {
             Units::One(digits) if function.is(&usual.as_value()) => str::from_utf8(digits).ok(),
             _ => None,
         };
-        let parsed = plain.and_then(|digits| if is_int { digits.parse().ok().map(Value::int) } else { digits.parse().ok().map(Value::float) });
+        let parsed = plain.and_then(|digits| {
+            if is_int { digits.parse().ok().map(Value::int) } else { digits.parse().ok().map(Value::float) }
+        });
         parsed.map_or_else(|| self.convert(function, range), Ok)
     }
 }

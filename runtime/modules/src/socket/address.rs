@@ -41,8 +41,11 @@ pub fn resolve(host: &str, family: i32) -> PyResult<Vec<IpAddr>> {
 
 pub fn parse(family: i32, address: &Value, method: &str) -> PyResult<SocketAddrAny> {
     if family == libc::AF_UNIX {
-        let path = address.downcast::<Str>().map_or_else(|| Buffer::copy_of(address), |text| Ok(codecs::encode_path(text)?.into()))?;
-        let parsed = path.strip_prefix(b"\0").map_or_else(|| SocketAddrUnix::new(&path[..]), SocketAddrUnix::new_abstract_name);
+        let path = address
+            .downcast::<Str>()
+            .map_or_else(|| Buffer::copy_of(address), |text| Ok(codecs::encode_path(text)?.into()))?;
+        let parsed =
+            path.strip_prefix(b"\0").map_or_else(|| SocketAddrUnix::new(&path[..]), SocketAddrUnix::new_abstract_name);
         return parsed.map(Into::into).map_err(|_| error!(OSError, "AF_UNIX path too long"));
     }
     let name = match family {
@@ -50,7 +53,9 @@ pub fn parse(family: i32, address: &Value, method: &str) -> PyResult<SocketAddrA
         libc::AF_INET6 => "AF_INET6",
         _ => halt(format!("addresses of socket family {family}")),
     };
-    let parts: &Tuple = address.downcast().ok_or_else(|| type_error!("{method}(): {name} address must be tuple, not {}", address.type_name()))?;
+    let parts: &Tuple = address
+        .downcast()
+        .ok_or_else(|| type_error!("{method}(): {name} address must be tuple, not {}", address.type_name()))?;
     if !(2..=if family == libc::AF_INET { 2 } else { 4 }).contains(&parts.len()) {
         return Err(type_error!("{name} address must be a pair (host, port)"));
     }
@@ -65,7 +70,9 @@ pub fn parse(family: i32, address: &Value, method: &str) -> PyResult<SocketAddrA
 pub fn describe_internet(address: SocketAddr) -> Value {
     match address {
         SocketAddr::V4(address) => tuple![address.ip().to_string(), address.port()],
-        SocketAddr::V6(address) => tuple![address.ip().to_string(), address.port(), address.flowinfo(), address.scope_id()],
+        SocketAddr::V6(address) => {
+            tuple![address.ip().to_string(), address.port(), address.flowinfo(), address.scope_id()]
+        }
     }
 }
 
@@ -75,5 +82,8 @@ pub fn describe(address: Option<SocketAddrAny>) -> PyResult {
         return Ok(describe_internet(address));
     }
     let address = SocketAddrUnix::try_from(address).or_raise()?;
-    Ok(address.abstract_name().map_or_else(|| decode_path(address.path_bytes().unwrap_or_default()).into(), |name| [b"\0", name].concat().into()))
+    Ok(address.abstract_name().map_or_else(
+        || decode_path(address.path_bytes().unwrap_or_default()).into(),
+        |name| [b"\0", name].concat().into(),
+    ))
 }

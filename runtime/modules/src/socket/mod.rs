@@ -47,7 +47,10 @@ pub struct Kind {
 }
 
 impl Kind {
-    fn open<T>(self, open: impl FnOnce(AddressFamily, SocketType, SocketFlags, Option<Protocol>) -> Result<T, Errno>) -> PyResult<T> {
+    fn open<T>(
+        self,
+        open: impl FnOnce(AddressFamily, SocketType, SocketFlags, Option<Protocol>) -> Result<T, Errno>,
+    ) -> PyResult<T> {
         let (family, style) = (AddressFamily::from_raw(self.family as _), SocketType::from_raw(self.style as u32));
         open(family, style, SocketFlags::CLOEXEC, NonZero::new(self.protocol as u32).map(Protocol::from_raw)).or_raise()
     }
@@ -60,8 +63,11 @@ fn to_timeout(seconds: Option<Seconds>) -> PyResult<Option<Duration>> {
 /// The first entry for a name in a file like `/etc/services`, as its columns.
 fn find_entry(path: &str, is_wanted: impl Fn(&[&str]) -> bool) -> Option<Vec<String>> {
     let content = std::fs::read_to_string(path).ok()?;
-    let mut lines = content.lines().map(|line| line.split('#').next().unwrap_or(line).split_whitespace().collect::<Vec<_>>());
-    lines.find(|columns| columns.len() > 1 && is_wanted(columns)).map(|columns| columns.into_iter().map(String::from).collect())
+    let mut lines =
+        content.lines().map(|line| line.split('#').next().unwrap_or(line).split_whitespace().collect::<Vec<_>>());
+    lines
+        .find(|columns| columns.len() > 1 && is_wanted(columns))
+        .map(|columns| columns.into_iter().map(String::from).collect())
 }
 
 fn service_port(name: &str, protocol: &str) -> Option<u16> {
@@ -71,7 +77,9 @@ fn service_port(name: &str, protocol: &str) -> Option<u16> {
 
 fn define_constants(dict: &Dict) -> PyResult<()> {
     define_all(dict, CONSTANTS);
-    for (name, class) in [("error", OSError::class()), ("timeout", TimeoutError::class()), ("SocketType", Socket::class())] {
+    for (name, class) in
+        [("error", OSError::class()), ("timeout", TimeoutError::class()), ("SocketType", Socket::class())]
+    {
         dict.define(name, class);
     }
     dict.define("has_ipv6", true);
@@ -82,7 +90,11 @@ pub struct Sockets;
 
 #[module("_socket", classes(AddressError, HostError, Socket), init = define_constants)]
 impl Sockets {
-    fn socketpair(#[default(libc::AF_UNIX)] family: i32, #[default(libc::SOCK_STREAM)] r#type: i32, #[default(0)] proto: i32) -> PyResult<(Socket, Socket)> {
+    fn socketpair(
+        #[default(libc::AF_UNIX)] family: i32,
+        #[default(libc::SOCK_STREAM)] r#type: i32,
+        #[default(0)] proto: i32,
+    ) -> PyResult<(Socket, Socket)> {
         let kind = Kind { family, style: r#type, protocol: proto };
         let (first, second) = kind.open(net::socketpair)?;
         Ok((Socket::adopt(first, kind)?, Socket::adopt(second, kind)?))
@@ -115,27 +127,56 @@ impl Sockets {
     /// Only the hosts file is consulted.
     fn gethostbyaddr(host: &Value) -> PyResult<(String, Ref<List>, Vec<Value>)> {
         let address = resolve(&host_name(host)?, libc::AF_UNSPEC)?[0].to_string();
-        let entry = find_entry("/etc/hosts", |columns| columns[0] == address).ok_or_else(|| HostError::raise(&[1.into(), "Unknown host".into()]))?;
+        let entry = find_entry("/etc/hosts", |columns| columns[0] == address)
+            .ok_or_else(|| HostError::raise(&[1.into(), "Unknown host".into()]))?;
         Ok((entry[1].clone(), entry.into_iter().skip(2).collect(), vec![address.into()]))
     }
 
     fn getservbyname(name: &Str, protocol: Option<&Str>) -> PyResult<u16> {
-        service_port(&name.to_str(), &protocol.map(Str::to_str).unwrap_or_default()).ok_or_else(|| error!(OSError, "service/proto not found"))
+        service_port(&name.to_str(), &protocol.map(Str::to_str).unwrap_or_default())
+            .ok_or_else(|| error!(OSError, "service/proto not found"))
     }
 
-    fn getaddrinfo(#[named] host: &Value, port: &Value, #[default(0)] family: i32, #[default(0)] r#type: i32, #[default(0)] proto: i32, #[default(0)] flags: i32) -> PyResult<Ref<List>> {
+    fn getaddrinfo(
+        #[named] host: &Value,
+        port: &Value,
+        #[default(0)] family: i32,
+        #[default(0)] r#type: i32,
+        #[default(0)] proto: i32,
+        #[default(0)] flags: i32,
+    ) -> PyResult<Ref<List>> {
         let hosts = match host.non_none().map(host_name).transpose()? {
-            Some(name) if flags & libc::AI_NUMERICHOST != 0 && name.parse::<IpAddr>().is_err() || name.is_empty() => return Err(unknown_name()),
+            Some(name) if flags & libc::AI_NUMERICHOST != 0 && name.parse::<IpAddr>().is_err() || name.is_empty() => {
+                return Err(unknown_name());
+            }
             Some(name) => resolve(&name, family)?,
             None if flags & libc::AI_PASSIVE != 0 => resolve("", family)?,
-            None => [Ipv6Addr::LOCALHOST.into(), Ipv4Addr::LOCALHOST.into()].into_iter().filter(|&it| [0, family_of(it)].contains(&family)).collect(),
+            None => [Ipv6Addr::LOCALHOST.into(), Ipv4Addr::LOCALHOST.into()]
+                .into_iter()
+                .filter(|&it| [0, family_of(it)].contains(&family))
+                .collect(),
         };
-        let service = if port.is_none() { "0".into() } else if port.is_int() { to_str(port)?.to_string() } else { host_name(port)? };
+        let service = if port.is_none() {
+            "0".into()
+        } else if port.is_int() {
+            to_str(port)?.to_string()
+        } else {
+            host_name(port)?
+        };
         let port = service.parse().ok().or_else(|| service_port(&service, ""));
-        let port = port.ok_or_else(|| AddressError::raise(&[libc::EAI_SERVICE.into(), "Servname not supported for ai_socktype".into()]))?;
-        let styles = [(libc::SOCK_STREAM, libc::IPPROTO_TCP), (libc::SOCK_DGRAM, libc::IPPROTO_UDP), (libc::SOCK_RAW, 0)];
-        let styles = styles.into_iter().filter(|&(style, protocol)| [0, style].contains(&r#type) && [0, protocol].contains(&proto));
-        let entries = |host| styles.clone().map(move |(style, protocol)| tuple![family_of(host), style, protocol, "", describe_internet(SocketAddr::new(host, port))]);
+        let port = port.ok_or_else(|| {
+            AddressError::raise(&[libc::EAI_SERVICE.into(), "Servname not supported for ai_socktype".into()])
+        })?;
+        let styles =
+            [(libc::SOCK_STREAM, libc::IPPROTO_TCP), (libc::SOCK_DGRAM, libc::IPPROTO_UDP), (libc::SOCK_RAW, 0)];
+        let styles = styles
+            .into_iter()
+            .filter(|&(style, protocol)| [0, style].contains(&r#type) && [0, protocol].contains(&proto));
+        let entries = |host| {
+            styles.clone().map(move |(style, protocol)| {
+                tuple![family_of(host), style, protocol, "", describe_internet(SocketAddr::new(host, port))]
+            })
+        };
         Ok(hosts.into_iter().flat_map(entries).collect())
     }
 
@@ -143,7 +184,9 @@ impl Sockets {
         match (family, ip.to_str().parse()) {
             (libc::AF_INET, Ok(IpAddr::V4(address))) => Ok(address.octets().into()),
             (libc::AF_INET6, Ok(IpAddr::V6(address))) => Ok(address.octets().into()),
-            (libc::AF_INET | libc::AF_INET6, _) => Err(error!(OSError, "illegal IP address string passed to inet_pton")),
+            (libc::AF_INET | libc::AF_INET6, _) => {
+                Err(error!(OSError, "illegal IP address string passed to inet_pton"))
+            }
             _ => Err(Errno::AFNOSUPPORT).or_raise(),
         }
     }
@@ -154,11 +197,15 @@ impl Sockets {
             libc::AF_INET6 => <[u8; 16]>::try_from(&*packed_ip.read()).map(IpAddr::from),
             _ => return Err(value_error!("unknown address family {family}")),
         };
-        address.map(|address| address.to_string()).map_err(|_| value_error!("invalid length of packed IP address string"))
+        address
+            .map(|address| address.to_string())
+            .map_err(|_| value_error!("invalid length of packed IP address string"))
     }
 
     fn inet_aton(ip: nilpy_runtime::codecs::Name) -> PyResult<Vec<u8>> {
-        crate::c_library::parse_ipv4(&ip).map(Vec::from).ok_or_else(|| error!(OSError, "illegal IP address string passed to inet_aton"))
+        crate::c_library::parse_ipv4(&ip)
+            .map(Vec::from)
+            .ok_or_else(|| error!(OSError, "illegal IP address string passed to inet_aton"))
     }
 
     fn inet_ntoa(packed_ip: Buffer) -> PyResult<String> {
@@ -167,7 +214,9 @@ impl Sockets {
 
     #[alias("ntohs")]
     fn htons(x: i64) -> PyResult<u16> {
-        x.try_into().map(u16::to_be).map_err(|_| overflow_error!("htons: Python int too large to convert to C 16-bit unsigned integer"))
+        x.try_into()
+            .map(u16::to_be)
+            .map_err(|_| overflow_error!("htons: Python int too large to convert to C 16-bit unsigned integer"))
     }
 
     #[alias("ntohl")]

@@ -58,11 +58,20 @@ impl Socket {
     }
 
     fn wait_for(&self, event: PollFlags, deadline: Option<Instant>) -> PyResult<()> {
-        if wait(&[(self.fd.get(), event)], deadline)?[0].is_empty() { Err(error!(TimeoutError, "timed out")) } else { Ok(()) }
+        if wait(&[(self.fd.get(), event)], deadline)?[0].is_empty() {
+            Err(error!(TimeoutError, "timed out"))
+        } else {
+            Ok(())
+        }
     }
 
     /// A socket with a timeout never blocks, so this waits whenever the call would have.
-    fn attempt<T>(&self, event: PollFlags, deadline: Option<Instant>, mut call: impl FnMut(BorrowedFd) -> Result<T, Errno>) -> PyResult<T> {
+    fn attempt<T>(
+        &self,
+        event: PollFlags,
+        deadline: Option<Instant>,
+        mut call: impl FnMut(BorrowedFd) -> Result<T, Errno>,
+    ) -> PyResult<T> {
         loop {
             let fd = self.descriptor();
             match blocking(|| call(fd))? {
@@ -75,7 +84,9 @@ impl Socket {
     fn try_to_connect(&self, address: &Value, method: &str) -> PyResult<Result<(), Errno>> {
         let (address, fd, deadline) = (parse(self.family(), address, method)?, self.descriptor(), self.deadline());
         match blocking(|| net::connect(fd, &address))? {
-            Err(Errno::INPROGRESS) if deadline.is_some() => self.wait_for(PollFlags::OUT, deadline).map(|()| net::sockopt::socket_error(fd).flatten()),
+            Err(Errno::INPROGRESS) if deadline.is_some() => {
+                self.wait_for(PollFlags::OUT, deadline).map(|()| net::sockopt::socket_error(fd).flatten())
+            }
             outcome => Ok(outcome),
         }
     }
@@ -86,11 +97,19 @@ impl Socket {
         if size == 0 && method == "recv" {
             return Ok((bytes, None));
         }
-        let (_, _, sender) = self.attempt(PollFlags::IN, self.deadline(), |fd| net::recvfrom(fd, rustix::buffer::spare_capacity(&mut bytes), flags))?;
+        let (_, _, sender) = self.attempt(PollFlags::IN, self.deadline(), |fd| {
+            net::recvfrom(fd, rustix::buffer::spare_capacity(&mut bytes), flags)
+        })?;
         Ok((bytes, sender))
     }
 
-    fn receive_into(&self, buffer: &WritableBuffer, size: isize, flags: i32, method: &str) -> PyResult<(usize, Option<SocketAddrAny>)> {
+    fn receive_into(
+        &self,
+        buffer: &WritableBuffer,
+        size: isize,
+        flags: i32,
+        method: &str,
+    ) -> PyResult<(usize, Option<SocketAddrAny>)> {
         if size > buffer.len() as isize {
             return Err(value_error!("buffer too small for requested bytes"));
         }
@@ -106,21 +125,44 @@ impl Socket {
         Self { fd: Cell::new(-1), kind: Cell::default(), timeout: None.into() }
     }
 
-    fn __init__(&self, #[named] #[default(-1)] family: i32, #[default(-1)] r#type: i32, #[default(-1)] proto: i32, #[none] fileno: Option<i32>) -> PyResult<()> {
+    fn __init__(
+        &self,
+        #[named]
+        #[default(-1)]
+        family: i32,
+        #[default(-1)] r#type: i32,
+        #[default(-1)] proto: i32,
+        #[none] fileno: Option<i32>,
+    ) -> PyResult<()> {
         let Some(fd) = fileno else {
             let or = |given: i32, default| if given == -1 { default } else { given };
-            let kind = Kind { family: or(family, libc::AF_INET), style: or(r#type, libc::SOCK_STREAM), protocol: or(proto, 0) };
+            let kind = Kind {
+                family: or(family, libc::AF_INET),
+                style: or(r#type, libc::SOCK_STREAM),
+                protocol: or(proto, 0),
+            };
             return self.attach(kind.open(net::socket_with)?.into_raw_fd(), kind);
         };
         if fd < 0 {
             return Err(value_error!("negative file descriptor"));
         }
-        let or = |given: i32, option| if given == -1 { c::socket_number(fd, libc::SOL_SOCKET, option).or_raise() } else { Ok(given) };
-        self.attach(fd, Kind { family: or(family, libc::SO_DOMAIN)?, style: or(r#type, libc::SO_TYPE)?, protocol: or(proto, libc::SO_PROTOCOL)? })
+        let or = |given: i32, option| {
+            if given == -1 { c::socket_number(fd, libc::SOL_SOCKET, option).or_raise() } else { Ok(given) }
+        };
+        self.attach(
+            fd,
+            Kind {
+                family: or(family, libc::SO_DOMAIN)?,
+                style: or(r#type, libc::SO_TYPE)?,
+                protocol: or(proto, libc::SO_PROTOCOL)?,
+            },
+        )
     }
 
     fn __del__(&self, this: &Value) {
-        if self.fd.get() >= 0 && repr(this).and_then(|socket| warn(ResourceWarning::class(), &format!("unclosed {socket}"))).is_err() {
+        if self.fd.get() >= 0
+            && repr(this).and_then(|socket| warn(ResourceWarning::class(), &format!("unclosed {socket}"))).is_err()
+        {
             report_unraisable(this);
         }
         _ = raw::close(self.detach());
@@ -134,7 +176,9 @@ impl Socket {
     fn close(&self) -> PyResult<()> {
         match self.detach() {
             -1 => Ok(()),
-            fd => raw::close(fd).or_else(|error| if error == Errno::CONNRESET { Ok(()) } else { Err(error) }).or_raise(),
+            fd => {
+                raw::close(fd).or_else(|error| if error == Errno::CONNRESET { Ok(()) } else { Err(error) }).or_raise()
+            }
         }
     }
 
@@ -155,7 +199,8 @@ impl Socket {
     }
 
     fn _accept(&self) -> PyResult<(i32, Value)> {
-        let (fd, peer) = self.attempt(PollFlags::IN, self.deadline(), |fd| net::acceptfrom_with(fd, SocketFlags::CLOEXEC))?;
+        let (fd, peer) =
+            self.attempt(PollFlags::IN, self.deadline(), |fd| net::acceptfrom_with(fd, SocketFlags::CLOEXEC))?;
         describe(peer).map(|peer| (fd.into_raw_fd(), peer))
     }
 
@@ -218,11 +263,21 @@ impl Socket {
         self.receive(bufsize, flags, "recvfrom").and_then(|(bytes, sender)| Ok((bytes, describe(sender)?)))
     }
 
-    fn recv_into(&self, #[named] buffer: WritableBuffer, #[default(0)] nbytes: isize, #[default(0)] flags: i32) -> PyResult<usize> {
+    fn recv_into(
+        &self,
+        #[named] buffer: WritableBuffer,
+        #[default(0)] nbytes: isize,
+        #[default(0)] flags: i32,
+    ) -> PyResult<usize> {
         Ok(self.receive_into(&buffer, nbytes, flags, "recv")?.0)
     }
 
-    fn recvfrom_into(&self, #[named] buffer: WritableBuffer, #[default(0)] nbytes: isize, #[default(0)] flags: i32) -> PyResult<(usize, Value)> {
+    fn recvfrom_into(
+        &self,
+        #[named] buffer: WritableBuffer,
+        #[default(0)] nbytes: isize,
+        #[default(0)] flags: i32,
+    ) -> PyResult<(usize, Value)> {
         self.receive_into(&buffer, nbytes, flags, "recvfrom").and_then(|(count, sender)| Ok((count, describe(sender)?)))
     }
 

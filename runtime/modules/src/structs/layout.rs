@@ -58,7 +58,9 @@ impl Layout {
             let (code, is_native) = (after[0], layout.is_native);
             let size = field_size(code, is_native).ok_or_else(|| error!(StructError, "bad char in struct format"))?;
             let offset = layout.size.next_multiple_of(if is_native { size } else { 1 });
-            layout.size = Some(offset.saturating_add(size.saturating_mul(count))).filter(|&end| end <= isize::MAX as usize).ok_or_else(too_long)?;
+            layout.size = Some(offset.saturating_add(size.saturating_mul(count)))
+                .filter(|&end| end <= isize::MAX as usize)
+                .ok_or_else(too_long)?;
             let (size, count) = match code {
                 b's' | b'p' => (count, 1),
                 b'x' => (size, 0),
@@ -71,7 +73,9 @@ impl Layout {
     }
 
     fn fields(&self) -> impl Iterator<Item = (u8, std::ops::Range<usize>)> {
-        self.runs.iter().flat_map(|run| (0..run.count).map(|at| run.offset + at * run.size).map(|start| (run.code, start..start + run.size)))
+        self.runs.iter().flat_map(|run| {
+            (0..run.count).map(|at| run.offset + at * run.size).map(|start| (run.code, start..start + run.size))
+        })
     }
 
     pub fn unpack(&self, bytes: &[u8]) -> Ref<Tuple> {
@@ -116,12 +120,15 @@ impl Layout {
     }
 
     fn float_bits(&self, code: u8, value: &Value) -> PyResult<u64> {
-        let number = to_float(value).catch::<exceptions::Exception>()?.ok_or_else(|| error!(StructError, "required argument is not a float"))?;
+        let number = to_float(value)
+            .catch::<exceptions::Exception>()?
+            .ok_or_else(|| error!(StructError, "required argument is not a float"))?;
         // The serial number that tells NaNs apart must not show.
         let number = if number.is_nan() { f64::from_bits(number.to_bits() >> 32 << 32 | 1 << 51) } else { number };
         let bits = match code {
             b'd' => Some(number.to_bits()),
-            b'f' => (self.is_native || (number as f32).is_finite() || !number.is_finite()).then(|| (number as f32).to_bits().into()),
+            b'f' => (self.is_native || (number as f32).is_finite() || !number.is_finite())
+                .then(|| (number as f32).to_bits().into()),
             _ => to_half(number).map(u64::from),
         };
         bits.ok_or_else(|| overflow_error!("float too large to pack with {} format", char::from(code)))
@@ -132,10 +139,16 @@ impl Layout {
             return Err(error!(StructError, "required argument is not an integer"));
         }
         let (integer, is_signed) = (index(value)?, code.is_ascii_lowercase());
-        let number = integer.as_i64().map(i128::from).or((integer.tag() == Tag::HighInt).then(|| integer.payload().into()));
-        let (least, most) = (if is_signed || code == b'P' { -1 << (bits - 1) } else { 0 }, (1i128 << (bits - u32::from(is_signed))) - 1);
+        let number =
+            integer.as_i64().map(i128::from).or((integer.tag() == Tag::HighInt).then(|| integer.payload().into()));
+        let (least, most) = (
+            if is_signed || code == b'P' { -1 << (bits - 1) } else { 0 },
+            (1i128 << (bits - u32::from(is_signed))) - 1,
+        );
         let is_like_native = !self.is_big_endian && field_size(code, true) == field_size(code, self.is_native);
-        let fits_long = number.is_some_and(|number| if is_signed || bits == 8 || bits == 16 && is_like_native { number <= i64::MAX.into() } else { number >= 0 });
+        let fits_long = number.is_some_and(|number| {
+            if is_signed || bits == 8 || bits == 16 && is_like_native { number <= i64::MAX.into() } else { number >= 0 }
+        });
         Err(match (number, code) {
             (Some(number), _) if (least..=most).contains(&number) => return Ok(number as u64),
             _ if bits == 64 && self.is_big_endian || code == b'P' => error!(StructError, "int too large to convert"),
@@ -176,7 +189,8 @@ fn to_half(number: f64) -> Option<u16> {
         f64::INFINITY => 0x7c00,
         size if size.is_nan() => 0x7e00,
         // The mantissa's leading one, and any carry, add to the exponent field.
-        size => Some(((exponent + 14) << 10) + ldexp(size, 10 - exponent).round_ties_even() as i32).filter(|&size| size < 0x7c00)?,
+        size => Some(((exponent + 14) << 10) + ldexp(size, 10 - exponent).round_ties_even() as i32)
+            .filter(|&size| size < 0x7c00)?,
     };
     Some(size as u16 | u16::from(number.is_sign_negative()) << 15)
 }

@@ -43,7 +43,12 @@ impl Struct {
     fn packed(&self, function: &str, values: &[Value]) -> PyResult<Vec<u8>> {
         let layout = self.layout();
         if values.len() != layout.value_count {
-            return Err(error!(StructError, "{function} expected {} items for packing (got {})", layout.value_count, values.len()));
+            return Err(error!(
+                StructError,
+                "{function} expected {} items for packing (got {})",
+                layout.value_count,
+                values.len()
+            ));
         }
         let mut bytes = system::with_room(layout.size)?;
         bytes.resize(layout.size, 0);
@@ -58,7 +63,8 @@ impl Struct {
             return Err(error!(StructError, "{lacking} to {verb} {size} bytes at offset {offset}"));
         }
         let start = if offset < 0 { length.checked_add_signed(offset) } else { Some(offset as usize) };
-        let start = start.ok_or_else(|| error!(StructError, "offset {offset} out of range for {length}-byte buffer"))?;
+        let start =
+            start.ok_or_else(|| error!(StructError, "offset {offset} out of range for {length}-byte buffer"))?;
         if start + size > length {
             return Err(error!(
                 StructError,
@@ -80,7 +86,12 @@ impl Struct {
         let text = match format.base().view() {
             View::Str(text) => nilpy_runtime::codecs::Native::Ascii.encode(text, None)?.into_owned(),
             View::Bytes(bytes) => bytes.to_vec(),
-            _ => return Err(type_error!("Struct() argument 1 must be a str or bytes object, not {}", format.type_name())),
+            _ => {
+                return Err(type_error!(
+                    "Struct() argument 1 must be a str or bytes object, not {}",
+                    format.type_name()
+                ));
+            }
         };
         self.layout.replace(Layout::parse(&text)?.into());
         self.format.replace(text);
@@ -93,7 +104,11 @@ impl Struct {
 
     fn pack_into(&self, arguments: &[Value]) -> PyResult<()> {
         let [buffer, offset, values @ ..] = arguments else {
-            return Err(error!(StructError, "pack_into expected {} argument", if arguments.is_empty() { "buffer" } else { "offset" }));
+            return Err(error!(
+                StructError,
+                "pack_into expected {} argument",
+                if arguments.is_empty() { "buffer" } else { "offset" }
+            ));
         };
         let wrong = || type_error!("argument must be read-write bytes-like object, not {}", buffer.type_name());
         let buffer = WritableBuffer::from_arg(buffer)?.ok_or_else(wrong)?;
@@ -109,13 +124,16 @@ impl Struct {
     }
 
     fn unpack_from(&self, #[named] buffer: Buffer, #[default(0)] offset: isize) -> PyResult<Ref<Tuple>> {
-        self.locate("unpack_from", "unpack", offset, buffer.len()).map(|range| self.layout().unpack(&buffer.read()[range]))
+        self.locate("unpack_from", "unpack", offset, buffer.len())
+            .map(|range| self.layout().unpack(&buffer.read()[range]))
     }
 
     fn iter_unpack(&self, buffer: Buffer) -> PyResult<Records> {
         match self.size() {
             0 => Err(error!(StructError, "cannot iteratively unpack with a struct of length 0")),
-            size if buffer.len() % size != 0 => Err(error!(StructError, "iterative unpacking requires a buffer of a multiple of {size} bytes")),
+            size if buffer.len() % size != 0 => {
+                Err(error!(StructError, "iterative unpacking requires a buffer of a multiple of {size} bytes"))
+            }
             _ => Ok(Records { layout: self.layout(), buffer: Some(buffer).into(), offset: 0.into() }),
         }
     }

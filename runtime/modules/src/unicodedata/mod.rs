@@ -86,12 +86,18 @@ impl Database {
     }
 
     fn name(&self, chr: Character, default: Option<Value>) -> PyResult {
-        or_default(self.assigned(chr.0).and_then(unicode_names2::name).map(|name| name.to_string()), default, "no such name")
+        or_default(
+            self.assigned(chr.0).and_then(unicode_names2::name).map(|name| name.to_string()),
+            default,
+            "no such name",
+        )
     }
 
     fn lookup(&self, name: &Str) -> PyResult<Ref<Str>> {
         let found = name.as_ascii().and_then(unicode_names2::character).and_then(|found| self.assigned(found.into()));
-        found.map(|found| Str::from_code_point(found.into())).ok_or_else(|| error!(KeyError, "undefined character name '{name}'"))
+        found
+            .map(|found| Str::from_code_point(found.into()))
+            .ok_or_else(|| error!(KeyError, "undefined character name '{name}'"))
     }
 
     fn normalize(&self, form: &Str, unistr: &Str) -> PyResult<Ref<Str>> {
@@ -133,7 +139,9 @@ fn define_functions(dict: &Dict) -> PyResult<()> {
     let current = Value::from(Database { records: &CURRENT, version: "14.0.0" });
     dict.define("ucd_3_2_0", Database { records: &FOR_IDNA, version: "3.2.0" });
     let mut members = Database::class().spec().into_iter().flat_map(|spec| spec.builtins());
-    members.try_for_each(|member| get_attr(&current, &Str::interned(member.name)).map(|bound| dict.define(member.name, bound)))
+    members.try_for_each(|member| {
+        get_attr(&current, &Str::interned(member.name)).map(|bound| dict.define(member.name, bound))
+    })
 }
 
 pub struct UnicodeData;

@@ -2,7 +2,9 @@
 
 mod stream;
 
-use libz_sys::{Z_BUF_ERROR, Z_DEFLATED, Z_FINISH, Z_NEED_DICT, Z_NO_FLUSH, Z_OK, Z_STREAM_END, Z_STREAM_ERROR, Z_SYNC_FLUSH};
+use libz_sys::{
+    Z_BUF_ERROR, Z_DEFLATED, Z_FINISH, Z_NEED_DICT, Z_NO_FLUSH, Z_OK, Z_STREAM_END, Z_STREAM_ERROR, Z_SYNC_FLUSH,
+};
 use nilpy_runtime::declare_exceptions;
 use nilpy_runtime::exceptions::Exception;
 use nilpy_runtime::prelude::*;
@@ -45,11 +47,18 @@ pub struct Coder {
 
 impl Coder {
     fn new(stream: Result<Stream, Failure>, dictionary: Option<Buffer>, sets_dictionary: bool) -> PyResult<Self> {
-        let (mut stream, dictionary) = (stream.map_err(|_| value_error!("Invalid initialization option"))?, dictionary.map(|it| it.snapshot()));
+        let (mut stream, dictionary) =
+            (stream.map_err(|_| value_error!("Invalid initialization option"))?, dictionary.map(|it| it.snapshot()));
         if let Some(dictionary) = dictionary.as_ref().filter(|_| sets_dictionary) {
             stream.set_dictionary(dictionary).map_err(|_| value_error!("Invalid dictionary"))?;
         }
-        Ok(Self { stream: Some(stream).into(), dictionary, unconsumed: RefCell::default(), unused: RefCell::default(), has_ended: false.into() })
+        Ok(Self {
+            stream: Some(stream).into(),
+            dictionary,
+            unconsumed: RefCell::default(),
+            unused: RefCell::default(),
+            has_ended: false.into(),
+        })
     }
 
     fn run(&self, mut input: &[u8], most: usize, flush: i32) -> Result<Vec<u8>, Failure> {
@@ -69,7 +78,12 @@ impl Coder {
     }
 
     fn duplicate(&self) -> PyResult<Self> {
-        let stream = self.stream.borrow_mut().as_mut().and_then(|stream| stream.duplicate().ok()).ok_or_else(|| value_error!("Inconsistent stream state"))?;
+        let stream = self
+            .stream
+            .borrow_mut()
+            .as_mut()
+            .and_then(|stream| stream.duplicate().ok())
+            .ok_or_else(|| value_error!("Inconsistent stream state"))?;
         let (unconsumed, unused, has_ended) = (self.unconsumed.clone(), self.unused.clone(), self.has_ended.clone());
         Ok(Self { stream: Some(stream).into(), dictionary: self.dictionary.clone(), unconsumed, unused, has_ended })
     }
@@ -84,7 +98,11 @@ impl Compressor {
     }
 
     fn flush(this: &Coder, #[default(Z_FINISH)] mode: i32) -> PyResult<Vec<u8>> {
-        let output = if mode == Z_NO_FLUSH { Vec::new() } else { this.run(&[], usize::MAX, mode).map_err(|failure| failed(failure, "flushing"))? };
+        let output = if mode == Z_NO_FLUSH {
+            Vec::new()
+        } else {
+            this.run(&[], usize::MAX, mode).map_err(|failure| failed(failure, "flushing"))?
+        };
         this.stream.borrow_mut().take_if(|_| mode == Z_FINISH);
         Ok(output)
     }
@@ -98,9 +116,16 @@ impl Compressor {
 
 #[class("zlib.Decompress")]
 impl Coder {
-    fn decompress(&self, data: Buffer, #[named] #[default(0)] max_length: isize) -> PyResult<Vec<u8>> {
+    fn decompress(
+        &self,
+        data: Buffer,
+        #[named]
+        #[default(0)]
+        max_length: isize,
+    ) -> PyResult<Vec<u8>> {
         let most = usize::try_from(max_length).map_err(|_| value_error!("max_length must be non-negative"))?;
-        self.run(&data.read(), if most == 0 { usize::MAX } else { most }, Z_SYNC_FLUSH).map_err(|failure| failed(failure, "decompressing data"))
+        self.run(&data.read(), if most == 0 { usize::MAX } else { most }, Z_SYNC_FLUSH)
+            .map_err(|failure| failed(failure, "decompressing data"))
     }
 
     fn flush(&self, #[default(1)] length: isize) -> PyResult<Vec<u8>> {
@@ -144,33 +169,64 @@ pub struct Zlib;
 
 #[module("zlib", classes(ZlibError), init = define_constants)]
 impl Zlib {
-    fn compress(data: Buffer, #[named] #[default(-1)] level: i32, #[default(MAX_WBITS)] wbits: i32) -> PyResult<Vec<u8>> {
-        let stream = Stream::compressor(level, Z_DEFLATED, wbits, MEMORY_LEVEL, 0).map_err(|_| error!(ZlibError, "Bad compression level"))?;
-        Coder::new(Ok(stream), None, false)?.run(&data.read(), usize::MAX, Z_FINISH).map_err(|failure| failed(failure, "compressing data"))
+    fn compress(
+        data: Buffer,
+        #[named]
+        #[default(-1)]
+        level: i32,
+        #[default(MAX_WBITS)] wbits: i32,
+    ) -> PyResult<Vec<u8>> {
+        let stream = Stream::compressor(level, Z_DEFLATED, wbits, MEMORY_LEVEL, 0)
+            .map_err(|_| error!(ZlibError, "Bad compression level"))?;
+        Coder::new(Ok(stream), None, false)?
+            .run(&data.read(), usize::MAX, Z_FINISH)
+            .map_err(|failure| failed(failure, "compressing data"))
     }
 
-    fn decompress(data: Buffer, #[named] #[default(MAX_WBITS)] wbits: i32, #[default(0)] bufsize: isize) -> PyResult<Vec<u8>> {
+    fn decompress(
+        data: Buffer,
+        #[named]
+        #[default(MAX_WBITS)]
+        wbits: i32,
+        #[default(0)] bufsize: isize,
+    ) -> PyResult<Vec<u8>> {
         if bufsize < 0 {
             return Err(value_error!("bufsize must be non-negative"));
         }
-        let coder = Coder::new(Ok(Stream::decompressor(wbits).map_err(|failure| failed(failure, "preparing to decompress data"))?), None, false)?;
-        let output = coder.run(&data.read(), usize::MAX, Z_FINISH).and_then(|output| if coder.eof() { Ok(output) } else { Err((Z_BUF_ERROR, None)) });
+        let coder = Coder::new(
+            Ok(Stream::decompressor(wbits).map_err(|failure| failed(failure, "preparing to decompress data"))?),
+            None,
+            false,
+        )?;
+        let output = coder
+            .run(&data.read(), usize::MAX, Z_FINISH)
+            .and_then(|output| if coder.eof() { Ok(output) } else { Err((Z_BUF_ERROR, None)) });
         output.map_err(|failure| failed(failure, "decompressing data"))
     }
 
     fn compressobj(
-        #[named] #[default(-1)] level: i32,
+        #[named]
+        #[default(-1)]
+        level: i32,
         #[default(Z_DEFLATED)] method: i32,
         #[default(MAX_WBITS)] wbits: i32,
         #[default(MEMORY_LEVEL)] memLevel: i32,
         #[default(0)] strategy: i32,
         zdict: Option<Buffer>,
     ) -> PyResult<Ref<Coder>> {
-        Ok(Ref::new_in(Compressor::class(), Coder::new(Stream::compressor(level, method, wbits, memLevel, strategy), zdict, true)?))
+        Ok(Ref::new_in(
+            Compressor::class(),
+            Coder::new(Stream::compressor(level, method, wbits, memLevel, strategy), zdict, true)?,
+        ))
     }
 
     /// A raw stream cannot ask for its dictionary.
-    fn decompressobj(#[named] #[default(MAX_WBITS)] wbits: i32, zdict: Option<Buffer>) -> PyResult<Coder> {
+    fn decompressobj(
+        #[named]
+        #[default(MAX_WBITS)]
+        wbits: i32,
+        zdict: Option<Buffer>,
+    ) -> PyResult<Coder> {
         Coder::new(Stream::decompressor(wbits), zdict, wbits < 0)
     }
 

@@ -35,7 +35,9 @@ pub fn version() -> String {
 
 pub fn adler32(start: u32, bytes: &[u8]) -> u32 {
     // SAFETY: each part has that length.
-    bytes.chunks(1 << 30).fold(start, |sum, part| unsafe { z::adler32(sum.into(), part.as_ptr(), part.len() as u32) as u32 })
+    bytes
+        .chunks(1 << 30)
+        .fold(start, |sum, part| unsafe { z::adler32(sum.into(), part.as_ptr(), part.len() as u32) as u32 })
 }
 
 impl Stream {
@@ -61,7 +63,9 @@ impl Stream {
 
     pub fn compressor(level: i32, method: i32, window: i32, memory: i32, strategy: i32) -> Result<Self, Failure> {
         // SAFETY: the stream is fresh, and the library checks the numbers.
-        Self::start(true, |raw| unsafe { z::deflateInit2_(raw, level, method, window, memory, strategy, z::zlibVersion(), SIZE) })
+        Self::start(true, |raw| unsafe {
+            z::deflateInit2_(raw, level, method, window, memory, strategy, z::zlibVersion(), SIZE)
+        })
     }
 
     pub fn decompressor(window: i32) -> Result<Self, Failure> {
@@ -91,12 +95,18 @@ impl Stream {
             output.resize(length + room, 0);
             (self.raw.next_in, self.raw.avail_in) = (input.as_ptr().cast_mut(), offered as u32);
             (self.raw.next_out, self.raw.avail_out) = (output[length..].as_mut_ptr(), room as u32);
-            let (step, flush) = (if self.compresses { z::deflate } else { z::inflate }, if offered < input.len() { z::Z_NO_FLUSH } else { flush });
+            let (step, flush) = (
+                if self.compresses { z::deflate } else { z::inflate },
+                if offered < input.len() { z::Z_NO_FLUSH } else { flush },
+            );
             // SAFETY: the stream is initialised in that direction, and both buffers have those lengths.
             let status = unsafe { step(&raw mut *self.raw, flush) };
             *input = &input[offered - self.raw.avail_in as usize..];
             output.truncate(length + room - self.raw.avail_out as usize);
-            if !matches!(status, z::Z_OK | z::Z_BUF_ERROR) || output.len() == most || self.raw.avail_out > 0 && input.is_empty() {
+            if !matches!(status, z::Z_OK | z::Z_BUF_ERROR)
+                || output.len() == most
+                || self.raw.avail_out > 0 && input.is_empty()
+            {
                 return status;
             }
         }
