@@ -25,6 +25,7 @@ unsafe extern "C" {
 
     pub safe fn _exit(status: c_int) -> !;
     pub safe fn dup2(fd: c_int, target: c_int) -> c_int;
+    pub safe fn flock(fd: c_int, operation: c_int) -> c_int;
     pub safe fn kill(process: c_int, signal: c_int) -> c_int;
     pub safe fn sysconf(name: c_int) -> libc::c_long;
     pub safe fn tzset();
@@ -140,4 +141,13 @@ pub fn parse_ipv4(text: &str) -> Option<[u8; 4]> {
     let (text, mut address) = (CString::new(text).ok()?, 0);
     // SAFETY: the text is a C string, and the address is there to be written.
     (unsafe { inet_aton(text.as_ptr(), &raw mut address) } != 0).then(|| address.to_ne_bytes())
+}
+
+/// Gives a resource's soft and hard limits, and sets any new ones.
+pub fn exchange_limits(resource: i32, new: Option<(i64, i64)>) -> Result<(i64, i64), Errno> {
+    let limits = |(soft, hard): (i64, i64)| libc::rlimit { rlim_cur: soft as u64, rlim_max: hard as u64 };
+    let (new, mut old) = (new.map(limits), limits((0, 0)));
+    // SAFETY: the new limits are null or valid, and the old ones are there to be written.
+    checked(unsafe { libc::prlimit(0, resource as _, new.as_ref().map_or(ptr::null(), ptr::from_ref), &raw mut old) })?;
+    Ok((old.rlim_cur as i64, old.rlim_max as i64))
 }

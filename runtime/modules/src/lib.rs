@@ -21,6 +21,7 @@ mod hashes;
 mod heapq;
 mod itertools;
 mod json;
+mod locale;
 mod math;
 mod operator;
 mod pickle;
@@ -62,11 +63,14 @@ pub static MODULES: &[ModuleDefinition] = &[
     heapq::Heapq::DEFINITION,
     itertools::Itertools::DEFINITION,
     json::Json::DEFINITION,
+    locale::Locale::DEFINITION,
     math::ComplexMath::DEFINITION,
     math::Math::DEFINITION,
     operator::Operator::DEFINITION,
+    posix::FileControl::DEFINITION,
     posix::Groups::DEFINITION,
     posix::Posix::DEFINITION,
+    posix::Resource::DEFINITION,
     posix::Subprocess::DEFINITION,
     posix::Users::DEFINITION,
     pickle::Pickle::DEFINITION,

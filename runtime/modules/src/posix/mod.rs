@@ -3,6 +3,7 @@
 mod descriptors;
 mod directory;
 mod files;
+mod limits;
 mod process;
 mod status;
 mod subprocess;
@@ -15,6 +16,7 @@ use nilpy_runtime::exceptions::OSError;
 use nilpy_runtime::prelude::*;
 use nilpy_runtime::system::{Path, descriptor};
 
+pub use self::limits::{FileControl, Resource};
 pub use self::subprocess::Subprocess;
 pub use self::users::{Groups, Users};
 use crate::constants::{c_constants, define_all};

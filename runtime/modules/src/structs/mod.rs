@@ -131,7 +131,7 @@ impl Struct {
     fn iter_unpack(&self, buffer: Buffer) -> PyResult<Records> {
         match self.size() {
             0 => Err(error!(StructError, "cannot iteratively unpack with a struct of length 0")),
-            size if buffer.len() % size != 0 => {
+            size if !buffer.len().is_multiple_of(size) => {
                 Err(error!(StructError, "iterative unpacking requires a buffer of a multiple of {size} bytes"))
             }
             _ => Ok(Records { layout: self.layout(), buffer: Some(buffer).into(), offset: 0.into() }),

@@ -103,7 +103,10 @@ impl Codec {
         self.endings.borrow_mut().has_pending_return = flags & 1 == 1;
         match &self.decoder {
             Some(decoder) => call_method(decoder, name!("setstate"), &[tuple![bytes, flags >> 1]]).map(drop),
-            None => Ok(self.undecoded.replace(bytes)).map(drop),
+            None => {
+                self.undecoded.replace(bytes);
+                Ok(())
+            }
         }
     }
 

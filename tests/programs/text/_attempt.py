@@ -1,0 +1,1 @@
+../numbers/_attempt.py
