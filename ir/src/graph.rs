@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use la_arena::{Arena, Idx, RawIdx};
+use serde::{Deserialize, Serialize};
 
 /// What the blocks of one IR are made of.
 pub trait Vocabulary {
@@ -21,7 +22,7 @@ pub trait Vocabulary {
 }
 
 /// Names a block. It has no vocabulary of its own, so a lowering can keep the numbering of its input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BlockId(pub u32);
 
 impl BlockId {

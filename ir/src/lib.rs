@@ -3,5 +3,6 @@
 pub mod graph;
 
 pub mod core;
+pub mod embedded;
 pub mod machine;
 pub mod typed;

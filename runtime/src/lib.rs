@@ -8,6 +8,9 @@
 // The macros name this crate by its path, here as elsewhere.
 extern crate self as nilpy_runtime;
 
+#[doc(hidden)]
+pub use nilpy_abi::export;
+
 pub mod builtins;
 pub mod classes;
 pub mod codecs;

@@ -47,6 +47,10 @@ impl LoopState {
 }
 
 impl Op {
+    pub fn suspends(&self) -> bool {
+        matches!(self, Self::Yield(_) | Self::Delegate(_))
+    }
+
     /// Visits the operands in the order of their fields. Bare registers, such as a cell or a receiver, are not operands.
     pub fn for_each_operand(&self, mut visit: impl FnMut(Operand)) {
         let mut all = |operands: &[Operand]| operands.iter().copied().for_each(&mut visit);

@@ -1,6 +1,8 @@
 //! The rare operations. Each comment starts with the operands; where it names no result, that is `None`.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Intrinsic {
     /// `(list, iterable)`: a starred item of a display or call.
     ListExtend,
@@ -71,7 +73,7 @@ pub enum Intrinsic {
     IsStopAsyncIteration,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FrameIntrinsic {
     /// `(module)`
     ImportStar,

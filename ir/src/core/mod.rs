@@ -12,6 +12,7 @@ mod print;
 mod verify;
 
 use la_arena::{Arena, Idx};
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use crate::graph::{BlockId, Graph, Vocabulary};
@@ -47,7 +48,7 @@ pub struct Code {
     pub graph: Graph<Core>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CodeKind {
     Module,
     Class,
@@ -58,7 +59,7 @@ pub enum CodeKind {
 }
 
 /// Parameters fill the first registers: positional, keyword-only, `*args`, `**kwargs`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Parameters {
     pub positional_only: u32,
     /// Includes the positional-only ones.
@@ -74,13 +75,13 @@ impl Parameters {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Local {
     pub name: SmolStr,
     pub kind: LocalKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum LocalKind {
     Plain,
     /// Holds a cell, from [`Op::MakeCell`] on.
@@ -92,7 +93,7 @@ pub enum LocalKind {
 }
 
 /// A comprehension or generator expression that runs in its parent's frame, but has its own traceback entry.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct InlinedScope {
     pub name: SmolStr,
     /// Where the parent would have called it.
@@ -101,14 +102,15 @@ pub struct InlinedScope {
     pub is_generator: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {
     pub line: u32,
     pub column: u32,
+    #[serde(with = "crate::embedded::optional_index")]
     pub scope: Option<Idx<InlinedScope>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
     None,
     Ellipsis,
@@ -127,7 +129,7 @@ pub enum Constant {
     FrozenSet(Vec<Constant>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Reg(pub u32);
 
 impl Reg {
@@ -137,7 +139,7 @@ impl Reg {
 }
 
 /// Numbers the instructions and terminators of a code, in block order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Point(pub u32);
 
 pub struct Core;
@@ -162,7 +164,7 @@ impl Vocabulary for Core {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Head {
     pub handler: Option<Handler>,
     /// Every cycle passes through a loop header. Signals, threads and the collector get their turn there.
@@ -170,7 +172,7 @@ pub struct Head {
 }
 
 /// On an exception: clears the registers from `exception` up, puts the exception there, and goes to `block`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Handler {
     pub block: BlockId,
     pub exception: Reg,
@@ -178,20 +180,20 @@ pub struct Handler {
 
 /// Runs `op`, releases what it took, then stores its result in `dst` and releases what that held.
 /// Without a `dst`, a result is released.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Inst {
     pub dst: Option<Reg>,
     pub op: Op,
     pub location: Location,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct End {
     pub kind: Terminator,
     pub location: Location,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Terminator {
     Jump(BlockId),
     /// The condition is exactly a `bool`.
@@ -217,7 +219,24 @@ pub enum Terminator {
     Reraise(Operand),
 }
 
+impl CodeKind {
+    pub fn can_suspend(self) -> bool {
+        matches!(self, Self::Generator | Self::Coroutine | Self::AsyncGenerator)
+    }
+}
+
 impl Code {
+    /// Where a generic body can be entered, in order: the start, each loop header, and after each suspension.
+    pub fn entry_points(&self) -> Vec<Point> {
+        let mut entries = vec![Point(0)];
+        for ((_, block), start) in self.graph.iter().zip(self.block_points()) {
+            entries.extend(block.head.is_loop_header.then_some(start));
+            let suspensions = block.insts.iter().zip(start.0..).filter(|(inst, _)| inst.op.suspends());
+            entries.extend(suspensions.map(|(_, point)| Point(point + 1)));
+        }
+        entries
+    }
+
     /// The point of each block's first instruction, then the number of points.
     pub fn block_points(&self) -> Vec<Point> {
         let mut points = vec![Point(0)];

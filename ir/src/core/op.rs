@@ -1,19 +1,20 @@
 //! The operations of the core IR.
 
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use super::{CodeId, ConstantId, FrameIntrinsic, Intrinsic, Reg};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operand {
     /// Borrows a register, which is set.
     Use(Reg),
     /// Empties a temporary, which is set. It ends up unset even if the operation raises.
     Take(Reg),
-    Constant(ConstantId),
+    Constant(#[serde(with = "crate::embedded::index")] ConstantId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Op {
     Move(Operand),
     /// Releases the register's value, if it has one.
@@ -155,6 +156,7 @@ pub enum Op {
     /// `defaults` are the last positional parameters', and `annotations` is a tuple of names and values in turn.
     /// `once` marks a statement that runs once per run of its module.
     MakeFunction {
+        #[serde(with = "crate::embedded::index")]
         code: CodeId,
         defaults: Vec<Operand>,
         keyword_defaults: Vec<(SmolStr, Operand)>,
@@ -200,7 +202,7 @@ pub enum Op {
 /// | an exact list, tuple, str or bytes | the sequence | the next index | 1, or -1 when reversed |
 /// | a range for which `stop + step` fits 64 bits | `stop` | the next item | `step` |
 /// | anything else | its iterator | `None` | `None` |
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LoopState(pub Reg);
 
 impl LoopState {
@@ -217,14 +219,14 @@ impl LoopState {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum UnaryOp {
     Negate,
     Plus,
     Invert,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BinaryOp {
     Add,
     Subtract,
@@ -241,7 +243,7 @@ pub enum BinaryOp {
     Xor,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum CompareOp {
     Less,
     LessEqual,
@@ -251,7 +253,7 @@ pub enum CompareOp {
     GreaterEqual,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Collection {
     Tuple,
     List,
@@ -264,7 +266,7 @@ pub enum Collection {
     String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Conversion {
     Str,
     Repr,

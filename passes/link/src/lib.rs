@@ -54,6 +54,11 @@ impl<'a> Image<'a> {
         self.exports.get(name.as_bytes()).copied()
     }
 
+    /// The exports whose names start with `prefix`, without it, in no order.
+    pub fn symbols_under(&self, prefix: &str) -> impl Iterator<Item = (&str, u64)> {
+        self.exports.iter().filter_map(move |(name, &address)| Some((str::from_utf8(name).ok()?.strip_prefix(prefix)?, address)))
+    }
+
     /// Reads the image's own data, such as a table that it exports.
     pub fn read(&self, address: u64, length: usize) -> &[u8] {
         self.elf.read(address, length)

@@ -131,8 +131,19 @@ pub mod method {
     pub const RECEIVER: i32 = 24;
 }
 
+/// The running state of a generic body.
 pub mod frame {
-    /// `u32`
-    pub const POINT: i32 = 0;
-    pub const REGISTERS: i32 = 64;
+    /// A variant: what was returned or yielded.
+    pub const RESULT: i32 = 0;
+    /// Points to the site of the current point.
+    pub const SITE: i32 = 16;
+    /// Variants.
+    pub const REGISTERS: i32 = 48;
+}
+
+/// What the runtime has prepared for one point of a code. A code's sites are consecutive.
+pub mod site {
+    /// `extern "C" fn(frame, site) -> Flow`: does the whole operation.
+    pub const HANDLER: i32 = 0;
+    pub const SIZE: i32 = 96;
 }

@@ -3,8 +3,10 @@
 pub mod exports;
 pub mod layout;
 pub mod linked;
+mod flow;
 pub mod plan;
 pub mod primitive;
 mod tag;
 
+pub use flow::Flow;
 pub use tag::Tag;

@@ -78,6 +78,8 @@ pub fn module(options: TokenStream, block: &mut ItemImpl) -> Expansion {
                     #name
                 }
             }
+            static DEFINITION: ::nilpy_runtime::native::ModuleDefinition = #target::DEFINITION;
+            ::nilpy_runtime::export!(concat!("module ", #name) => &raw const DEFINITION);
         };
     })
 }

@@ -1,0 +1,106 @@
+//! The handlers that call, define or import something.
+
+use crate::execution::frame::Staging;
+use crate::execution::signature::call_function_releasing;
+use crate::execution::site::{Operand, Register, Site, data};
+use crate::execution::{Frame, Function, FunctionParts, Method, import as imports, make_function, operations};
+use crate::prelude::*;
+
+pub fn method(frame: &Frame, site: &Site) -> PyResult<()> {
+    data!(site, Attribute { name, receiver: Some(receiver), cache });
+    let object = frame.take(site.operands[0]);
+    let (callee, is_unbound) = load_method(&object, name, cache)?;
+    frame.at(*receiver).set(is_unbound.then_some(object));
+    frame.put(site, callee);
+    Ok(())
+}
+
+pub fn plain_call(frame: &Frame, site: &Site) -> PyResult<()> {
+    data!(site, Call { receiver, arguments, keywords });
+    let (callee, receiver) = (frame.operand(site, 0), receiver.filter(|&receiver| frame.at(receiver).is_set()));
+    let given = arguments.len() + usize::from(receiver.is_some());
+    let result = match callee.exact::<Function>() {
+        Some(function) if keywords.is_none() && function.takes_exactly(given) => {
+            let mut parameters = Staging::new(given);
+            receiver.and_then(|receiver| frame.at(receiver).take()).into_iter().for_each(|it| parameters.push(it));
+            arguments.iter().for_each(|&argument| parameters.push(frame.take(argument)));
+            function.enter(callee, &mut parameters)
+        }
+        _ => call_with_borrowed(frame, callee, receiver, arguments, keywords.as_deref()),
+    };
+    frame.finish::<1>(site, result?);
+    Ok(())
+}
+
+#[inline(never)]
+fn call_with_borrowed(frame: &Frame, callee: &Value, receiver: Option<Register>, arguments: &[Operand], names: Option<&Tuple>) -> PyResult {
+    let release = || {
+        receiver.into_iter().for_each(|receiver| frame.at(receiver).set(None));
+        frame.release_all(arguments);
+    };
+    frame.with_values(receiver.map(|receiver| frame.get(Operand::borrowing(receiver))), arguments, |values| {
+        let args = Args::new(values, names);
+        let (function, bound) = callee.exact::<Method>().map_or((callee, None), |it| (&it.function, Some(&it.receiver)));
+        if function.exact::<Function>().is_some() {
+            return call_function_releasing(function, bound, args, release);
+        }
+        call_with(callee, args).inspect(|_| release())
+    })
+}
+
+pub fn spread_call(frame: &Frame, site: &Site) -> PyResult<()> {
+    let keywords = frame.operand(site, 2).exact();
+    frame.finish::<3>(site, operations::call_spread(frame.operand(site, 0), frame.operand(site, 1), keywords)?);
+    Ok(())
+}
+
+pub fn builtin_test(frame: &Frame, site: &Site) {
+    data!(site, Name(name));
+    frame.finish::<1>(site, operations::is_builtin(frame.operand(site, 0), name));
+}
+
+pub fn rare(frame: &Frame, site: &Site) -> PyResult<()> {
+    data!(site, Intrinsic(which, operands));
+    let result = frame.with_values(None, operands, |values| operations::intrinsic(*which, values))?;
+    frame.release_all(operands);
+    frame.put(site, result);
+    Ok(())
+}
+
+pub fn function(frame: &Frame, site: &Site) {
+    data!(site, Function(parts));
+    let tuple = |items: &[Operand]| (!items.is_empty()).then(|| Tuple::from_fn(items.len(), |at| frame.take(items[at])));
+    let keyword_defaults = (!parts.keyword_defaults.is_empty()).then(|| {
+        let defaults = Dict::new();
+        parts.keyword_defaults.iter().for_each(|(name, value)| defaults.set_str(name, frame.take(*value)));
+        defaults
+    });
+    let given = FunctionParts {
+        defaults: tuple(&parts.defaults),
+        keyword_defaults,
+        annotations: parts.annotations.map(|annotations| frame.take(annotations)),
+        closure: tuple(&parts.captures),
+    };
+    let routine = parts.routine.get_or_insert_with(|| frame.routine.nested(parts.code));
+    frame.put(site, make_function(routine, given, parts.once));
+}
+
+pub fn class(frame: &Frame, site: &Site) -> PyResult<()> {
+    data!(site, Class { name, has_keywords, once });
+    let bases = frame.operand(site, 1).exact().expect("the bases are a tuple");
+    let keywords = frame.operand(site, 2).exact().filter(|_| *has_keywords);
+    frame.finish::<3>(site, crate::classes::build_class(frame.operand(site, 0), name, bases, keywords, *once)?);
+    Ok(())
+}
+
+pub fn import(frame: &Frame, site: &Site) -> PyResult<()> {
+    data!(site, Import { module, names, level });
+    frame.put(site, imports::import_statement(&frame.routine, module, names, *level)?);
+    Ok(())
+}
+
+pub fn import_name(frame: &Frame, site: &Site) -> PyResult<()> {
+    data!(site, Name(name));
+    frame.finish::<1>(site, imports::import_from(frame.operand(site, 0), name)?);
+    Ok(())
+}

@@ -1,0 +1,86 @@
+//! Traceback objects, and how an exception gathers them.
+
+use super::FrameObject;
+use crate::exceptions::{Exception, StopIteration};
+use crate::execution::Frame;
+use crate::prelude::*;
+
+#[derive(Trace)]
+pub struct Traceback {
+    pub next: Field<Option<Ref<Traceback>>>,
+    pub frame: Ref<FrameObject>,
+    pub line: u32,
+    /// There is no bytecode, so it is negative unless the program chose it.
+    offset: i32,
+}
+
+/// Notes that the pending exception has come to the frame's point, through any scopes that are inlined there.
+pub(in crate::execution) fn add_traceback_entries(frame: &Frame) {
+    let mut location = frame.routine.details(frame.point()).location;
+    for scope in frame.routine.scopes_at(location) {
+        Traceback::add(FrameObject::of_inlined(frame, scope, location.line), location.line);
+        if scope.is_generator && exceptions::pending_matches(StopIteration::class()) {
+            let Raised = exceptions::raise_from_pending(|| runtime_error!("generator raised StopIteration"));
+        }
+        location = scope.caller;
+    }
+    Traceback::add(frame.object(), frame.routine.code.shift_line(location.line));
+}
+
+impl Traceback {
+    /// Puts an entry at the front of the pending exception's traceback.
+    pub fn add(frame: Ref<FrameObject>, line: u32) {
+        let exception = exceptions::take_exception();
+        let next = Field::new(Exception::traceback(&exception).downcast_ref());
+        Exception::set_traceback(&exception, Self { next, frame, line, offset: -1 }.into());
+        let Raised = exceptions::restore_exception(exception);
+    }
+
+    /// This entry and those after it.
+    pub fn entries(first: Option<Ref<Self>>) -> impl Iterator<Item = Ref<Self>> {
+        std::iter::successors(first, |entry| entry.next.get())
+    }
+}
+
+#[class("traceback")]
+impl Traceback {
+    fn __new__(#[named] tb_next: &Value, tb_frame: Ref<FrameObject>, tb_lasti: i32, tb_lineno: i32) -> PyResult<Self> {
+        if !tb_next.is_none() && !tb_next.is_a::<Self>() {
+            return Err(type_error!("expected traceback object or None, got '{}'", tb_next.type_name()));
+        }
+        Ok(Self { next: Field::new(tb_next.downcast_ref()), frame: tb_frame, line: tb_lineno as u32, offset: tb_lasti })
+    }
+
+    #[getter]
+    fn tb_next(&self) -> Option<Ref<Self>> {
+        self.next.get()
+    }
+
+    #[setter]
+    fn set_tb_next(&self, next: Option<&Value>) -> PyResult<()> {
+        let next = next.ok_or_else(|| type_error!("can't delete tb_next attribute"))?;
+        if !next.is_none() && !next.is_a::<Self>() {
+            return Err(type_error!("expected traceback object, got '{}'", next.type_name()));
+        }
+        if Self::entries(next.downcast_ref()).any(|entry| std::ptr::eq(&*entry, self)) {
+            return Err(value_error!("traceback loop detected"));
+        }
+        self.next.set(next.downcast_ref());
+        Ok(())
+    }
+
+    #[getter]
+    fn tb_frame(&self) -> Ref<FrameObject> {
+        self.frame.clone()
+    }
+
+    #[getter]
+    fn tb_lineno(&self) -> i32 {
+        self.line as i32
+    }
+
+    #[getter]
+    fn tb_lasti(&self) -> i32 {
+        self.offset
+    }
+}

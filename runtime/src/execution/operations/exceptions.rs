@@ -1,0 +1,95 @@
+//! The `raise`, `except` and `with` statements, and `NameError`.
+
+use crate::exceptions::{BaseExceptionGroup, Exception, NameError, is_exception, is_exception_class};
+use crate::prelude::*;
+
+/// The `raise` statement.
+pub fn raise(exception: &Value, cause: Option<&Value>) -> Raised {
+    let prepare = || {
+        let exception = instantiate(exception, "exceptions")?;
+        match cause {
+            Some(cause) if cause.is_none() => Exception::set_cause(&exception, Value::NONE),
+            Some(cause) => Exception::set_cause(&exception, instantiate(cause, "exception causes")?),
+            None => {}
+        }
+        Ok(exception)
+    };
+    prepare().map_or_else(|Raised| Raised, exceptions::raise)
+}
+
+fn instantiate(exception: &Value, role: &str) -> PyResult {
+    if is_exception(exception) {
+        return Ok(exception.clone());
+    }
+    if !is_exception_class(exception) {
+        return Err(type_error!("{role} must derive from BaseException"));
+    }
+    match call(exception, &[])? {
+        instance if is_exception(&instance) => Ok(instance),
+        other => Err(type_error!(
+            "calling {} should have returned an instance of BaseException, not {}",
+            repr(exception)?,
+            repr(&other.class().as_value())?
+        )),
+    }
+}
+
+/// The classes that an `except` clause names.
+fn caught_classes(classes: &Value) -> PyResult<impl Iterator<Item = &Class>> {
+    let classes = classes.downcast::<Tuple>().map_or(std::slice::from_ref(classes), |classes| classes);
+    if !classes.iter().all(is_exception_class) {
+        return Err(type_error!("catching classes that do not inherit from BaseException is not allowed"));
+    }
+    Ok(classes.iter().filter_map(Value::exact))
+}
+
+#[inline]
+pub fn exception_matches(exception: &Value, classes: &Value) -> PyResult<bool> {
+    Ok(caught_classes(classes)?.any(|class| exception.is_instance_of(class)))
+}
+
+/// The test of an `except*` clause: what matches, and what is left.
+pub(super) fn split_group(exception: &Value, classes: &Value) -> PyResult<(Value, Value)> {
+    let group = BaseExceptionGroup::class();
+    if caught_classes(classes)?.any(|class| class.is_subclass(group)) {
+        return Err(type_error!("catching ExceptionGroups with except* is not allowed. Use except instead."));
+    }
+    Ok(match (exception_matches(exception, classes)?, exception.is_instance_of(group)) {
+        (true, true) => (exception.clone(), Value::NONE),
+        (true, false) => (call(&group.as_value(), &["".into(), tuple![exception.clone()]])?, Value::NONE),
+        (false, true) => {
+            let parts = call_method(exception, name!("split"), args![classes])?;
+            let mut parts = super::unpack(&parts, 2, None)?.into_iter();
+            (parts.next().unwrap_or_default(), parts.next().unwrap_or_default())
+        }
+        (false, false) => (Value::NONE, exception.clone()),
+    })
+}
+
+/// One of the two methods of a context manager.
+pub(super) fn manager_method(manager: &Value, name: &Str, is_async: bool, is_exit: bool) -> PyResult {
+    lookup_special(manager, name)?.ok_or_else(|| {
+        let kind = if is_async { "asynchronous " } else { "" };
+        let missed = if is_exit { format!(" (missed {name} method)") } else { String::new() };
+        type_error!("'{}' object does not support the {kind}context manager protocol{missed}", manager.type_name())
+    })
+}
+
+#[cold]
+pub fn undefined_name(name: &Str) -> Raised {
+    name_error(format!("name '{name}' is not defined"), name)
+}
+
+#[cold]
+pub fn name_error(message: String, name: &Str) -> Raised {
+    raise_with_attributes(NameError::class(), message, &[(name!("name"), name.into())])
+}
+
+#[cold]
+pub fn raise_with_attributes(class: &Class, message: String, attributes: &[(&Str, Value)]) -> Raised {
+    let exception = exceptions::new_exception(class, &[message.into()]).and_then(|exception| {
+        attributes.iter().try_for_each(|(name, value)| set_attr(&exception, name, value.clone()))?;
+        Ok(exception)
+    });
+    exception.map_or(Raised, exceptions::raise)
+}

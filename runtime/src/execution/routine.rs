@@ -1,0 +1,127 @@
+//! A routine: a code together with its globals, which is what caches can be kept for.
+
+#![allow(unsafe_code)]
+
+use std::cell::OnceCell;
+
+use nilpy_abi::Flow;
+use nilpy_abi::linked::Linked;
+use nilpy_ir::core::{Handler, InlinedScope, Location, Point};
+
+use super::site::{Data, Site};
+use super::{Code, Frame, Module, handlers, interpreter};
+use crate::core::Visitor;
+use crate::prelude::*;
+
+/// Runs a frame from the entry of that number, until it has something to hand back.
+pub(super) type Body = unsafe extern "C" fn(frame: &Frame, sites: *const Site, entry: u64) -> Flow;
+
+pub struct Routine {
+    pub(super) body: Body,
+    prepared: OnceCell<Prepared>,
+    parameter_count: u32,
+    local_count: u32,
+    register_count: u32,
+    pub code: Ref<Code>,
+    pub globals: Ref<Dict>,
+    pub builtins: Ref<Dict>,
+    /// The `__module__` of its functions.
+    pub(super) module_name: Value,
+}
+
+/// What is decoded at the first call.
+pub(super) struct Prepared {
+    pub sites: Box<[Site]>,
+    pub points: Box<[PointDetails]>,
+    pub inlined_scopes: Box<[InlinedScope]>,
+    pub has_handlers: bool,
+    /// The sites point to these.
+    pub _constants: Box<[Value]>,
+}
+
+/// What only exceptions need to know about a point.
+pub(super) struct PointDetails {
+    pub location: Location,
+    /// With the point of its block.
+    pub handler: Option<(Handler, Point)>,
+}
+
+#[class("routine")]
+impl Routine {}
+
+impl Routine {
+    pub fn new(code: Ref<Code>, globals: &Dict) -> Ref<Self> {
+        let address = code.function_number().and_then(|number| Linked::get()?.functions().get(number as usize));
+        // SAFETY: the compiler gave that number to the code's generic body.
+        let native = address.map(|&address| unsafe { std::mem::transmute::<usize, Body>(address as usize) });
+        let builtins = globals.get_str(name!("__builtins__")).and_then(|builtins| match builtins.downcast::<Module>() {
+            Some(module) => Some(module.dict()),
+            None => builtins.downcast_ref(),
+        });
+        Ref::new(Self {
+            body: native.unwrap_or(interpreter::interpret_body),
+            prepared: OnceCell::new(),
+            parameter_count: code.outline.parameters.count(),
+            local_count: code.outline.locals.len() as u32,
+            register_count: code.outline.register_count,
+            code,
+            globals: globals.to_ref(),
+            builtins: builtins.unwrap_or_else(|| crate::builtins::namespace().to_ref()),
+            module_name: globals.get_str(name!("__name__")).unwrap_or_default(),
+        })
+    }
+
+    /// The routine of another code of the same module, with the same globals.
+    pub(super) fn nested(&self, index: u32) -> Ref<Self> {
+        self.code.unit.routine(index, &self.globals)
+    }
+
+    #[inline(always)]
+    pub(super) fn prepared(&self) -> &Prepared {
+        self.prepared.get_or_init(|| handlers::prepare(self))
+    }
+
+    #[inline(always)]
+    pub fn parameter_count(&self) -> usize {
+        self.parameter_count as usize
+    }
+
+    #[inline(always)]
+    pub fn local_count(&self) -> usize {
+        self.local_count as usize
+    }
+
+    #[inline(always)]
+    pub fn register_count(&self) -> usize {
+        self.register_count as usize
+    }
+
+    pub(super) fn details(&self, point: Point) -> &PointDetails {
+        &self.prepared().points[point.0 as usize]
+    }
+
+    /// The inlined scopes around a location, the innermost first.
+    pub(super) fn scopes_at(&self, location: Location) -> impl Iterator<Item = &InlinedScope> {
+        let scope = |at: Location| Some(&self.prepared().inlined_scopes[at.scope?.into_raw().into_u32() as usize]);
+        std::iter::successors(scope(location), move |inner| scope(inner.caller))
+    }
+
+    /// The line of the code itself: in an inlined scope, that of the outermost.
+    pub fn line(&self, point: Point) -> u32 {
+        let location = self.details(point).location;
+        self.code.shift_line(self.scopes_at(location).last().map_or(location.line, |scope| scope.caller.line))
+    }
+}
+
+impl Trace for Routine {
+    fn trace(&self, visitor: &mut Visitor) {
+        self.code.trace(visitor);
+        self.globals.trace(visitor);
+        self.builtins.trace(visitor);
+        for site in self.prepared.get().into_iter().flat_map(|prepared| &prepared.sites) {
+            if let Data::Function(function) = &site.data {
+                function.routine.trace(visitor);
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! The interned signature of a callable value, and the one call helper, which every call of a Python function shares.
+
+use std::collections::HashMap;
+
+use nilpy_ir::core::Parameters;
+use smallvec::SmallVec;
+
+use super::Function;
+use super::frame::Staging;
+use crate::prelude::*;
+
+/// How arguments bind to parameters. Equal signatures are one record, which is never freed.
+pub struct Signature {
+    pub parameters: Parameters,
+    /// Of the positional and keyword-only parameters, interned.
+    pub names: Box<[Ref<Str>]>,
+}
+
+type Key = (Parameters, Vec<usize>);
+
+/// One value, or none yet, for each positional and keyword-only parameter.
+type Bound = SmallVec<[Option<Value>; 10]>;
+
+impl Signature {
+    pub fn intern(parameters: Parameters, names: Box<[Ref<Str>]>) -> &'static Self {
+        static INTERNED: Global<RefCell<HashMap<Key, &'static Signature, rustc_hash::FxBuildHasher>>> =
+            Global::new(RefCell::new(HashMap::with_hasher(rustc_hash::FxBuildHasher)));
+        let key = (parameters, names.iter().map(Ref::address).collect());
+        INTERNED.borrow_mut().entry(key).or_insert_with(|| Box::leak(Box::new(Self { parameters, names })))
+    }
+
+    fn positional(&self) -> usize {
+        self.parameters.positional as usize
+    }
+
+    /// The parameter that a keyword argument is for.
+    fn find(&self, keyword: &Str) -> Option<usize> {
+        let first = self.parameters.positional_only as usize;
+        let names = || self.names[first..].iter();
+        let found = names().position(|name| name.is(keyword)).or_else(|| names().position(|name| **name == *keyword));
+        found.map(|index| first + index)
+    }
+}
+
+/// Calls a `Def` or a `Closure`, with `receiver` first if there is one.
+#[inline]
+pub fn call_function(function: &Value, receiver: Option<&Value>, args: Args) -> PyResult {
+    call_function_releasing(function, receiver, args, || ())
+}
+
+/// `release` runs once the arguments are bound, so that the callee can be their last owner, as in CPython.
+#[inline(always)]
+pub(super) fn call_function_releasing(callee: &Value, receiver: Option<&Value>, args: Args, release: impl FnOnce()) -> PyResult {
+    let function: &Function = callee.exact().expect("the callee is a function");
+    let given = args.values.len() + usize::from(receiver.is_some());
+    let needs_no_binding = args.names.is_none() && function.takes_exactly(given);
+    let mut parameters = Staging::new(if needs_no_binding { given } else { function.signature().parameters.count() as usize });
+    if needs_no_binding {
+        receiver.into_iter().chain(args.values).for_each(|value| parameters.push(value.clone()));
+    } else {
+        bind(function, receiver, args, &mut parameters)?;
+    }
+    release();
+    function.enter(callee, &mut parameters)
+}
+
+/// Checks the number of arguments, binds keywords and fills in defaults.
+#[inline(never)]
+fn bind(function: &Function, receiver: Option<&Value>, args: Args, parameters: &mut Staging) -> PyResult<()> {
+    let signature = function.signature();
+    let given = args.positional().len() + usize::from(receiver.is_some());
+    let mut positional = receiver.into_iter().chain(args.positional());
+    let mut bound = Bound::new();
+    positional.by_ref().take(signature.positional()).for_each(|value| bound.push(Some(value.clone())));
+    bound.resize(signature.names.len(), None);
+
+    let double_star = signature.parameters.double_star.then(Dict::new);
+    let names = args.names.map_or(&[][..], |names| names);
+    for (key, (keyword, value)) in names.iter().zip(args.keywords()) {
+        match (signature.find(keyword), &double_star) {
+            (Some(index), _) if bound[index].is_some() => {
+                return Err(type_error!("{}() got multiple values for argument '{keyword}'", function.qualified_name()));
+            }
+            (Some(index), _) => bound[index] = Some(value.clone()),
+            (None, Some(others)) => others.set(key, value.clone())?,
+            (None, None) => return Err(unexpected_keyword(function, args, keyword)),
+        }
+    }
+    if given > signature.positional() && !signature.parameters.star {
+        return Err(too_many_positional(function, given, &bound));
+    }
+    if bound.iter().any(Option::is_none) {
+        fill_defaults(function, signature, &mut bound)?;
+    }
+    bound.into_iter().flatten().for_each(|value| parameters.push(value));
+    if signature.parameters.star {
+        let rest = given.saturating_sub(signature.positional());
+        parameters.push(Tuple::from_fn(rest, |_| positional.next().cloned().unwrap_or_default()).into());
+    }
+    double_star.into_iter().for_each(|others| parameters.push(others.into()));
+    Ok(())
+}
+
+fn fill_defaults(function: &Function, signature: &Signature, bound: &mut [Option<Value>]) -> PyResult<()> {
+    let (positional, keyword_only) = bound.split_at_mut(signature.positional());
+    let (positional_names, keyword_names) = signature.names.split_at(signature.positional());
+    if let Some(defaults) = function.defaults.get() {
+        for (parameter, default) in positional.iter_mut().rev().zip(defaults.iter().rev()) {
+            parameter.get_or_insert_with(|| default.clone());
+        }
+    }
+    check_complete(function, "positional", positional, positional_names)?;
+    if let Some(defaults) = function.keyword_defaults.get() {
+        for (parameter, name) in keyword_only.iter_mut().zip(keyword_names).filter(|(parameter, _)| parameter.is_none()) {
+            *parameter = defaults.get_str(name);
+        }
+    }
+    check_complete(function, "keyword-only", keyword_only, keyword_names)
+}
+
+#[inline]
+fn check_complete(function: &Function, kind: &str, values: &[Option<Value>], names: &[Ref<Str>]) -> PyResult<()> {
+    if values.iter().all(Option::is_some) { Ok(()) } else { Err(missing_arguments(function, kind, values, names)) }
+}
+
+#[cold]
+fn missing_arguments(function: &Function, kind: &str, values: &[Option<Value>], names: &[Ref<Str>]) -> Raised {
+    let missing: Vec<_> = names.iter().zip(values).filter(|(_, value)| value.is_none()).map(|(name, _)| format!("'{name}'")).collect();
+    let listed = match &missing[..] {
+        [leading @ .., _, _] if !leading.is_empty() => {
+            format!("{}, and {}", missing[..missing.len() - 1].join(", "), missing[missing.len() - 1])
+        }
+        _ => missing.join(" and "),
+    };
+    let count = missing.len();
+    type_error!("{}() missing {count} required {kind} argument{}: {listed}", function.qualified_name(), plural(count))
+}
+
+#[cold]
+fn too_many_positional(function: &Function, given: usize, bound: &[Option<Value>]) -> Raised {
+    let most = function.signature().positional();
+    let takes = match function.defaults.get().map_or(0, |defaults| defaults.len()) {
+        0 => format!("{most} positional argument{}", plural(most)),
+        defaults => format!("from {} to {most} positional arguments", most as isize - defaults as isize),
+    };
+    let given = match bound[most..].iter().flatten().count() {
+        0 => format!("{given} {}", if given == 1 { "was" } else { "were" }),
+        keywords => {
+            format!("{given} positional argument{} (and {keywords} keyword-only argument{}) were", plural(given), plural(keywords))
+        }
+    };
+    type_error!("{}() takes {takes} but {given} given", function.qualified_name())
+}
+
+#[cold]
+fn unexpected_keyword(function: &Function, args: Args, keyword: &Str) -> Raised {
+    let (signature, name) = (function.signature(), function.qualified_name());
+    let positional_only = signature.names[..signature.parameters.positional_only as usize].iter().map(Ref::to_string);
+    match positional_only.filter(|parameter| args.keyword(parameter).is_some()).collect::<Vec<_>>().join(", ") {
+        misused if misused.is_empty() => type_error!("{name}() got an unexpected keyword argument '{keyword}'"),
+        misused => type_error!("{name}() got some positional-only arguments passed as keyword arguments: '{misused}'"),
+    }
+}
+
+pub(super) fn plural(count: usize) -> &'static str {
+    if count == 1 { "" } else { "s" }
+}
