@@ -1,25 +1,12 @@
-//! The pipeline, from a source file to an executable.
+//! Runs the pipeline with this compiler's runtime images and back ends.
 
 use std::path::Path;
 
 use clap::ValueEnum;
+pub use nilpy_passes::{Mode, Options};
+use nilpy_passes::Toolchain;
 
-use crate::{Diagnostic, Target, target};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    /// The executable runs the core IR in the reference interpreter.
-    Interpreted,
-    /// `-O0`: generic bodies only.
-    Generic,
-    Optimised,
-}
-
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub target: Target,
-    pub mode: Mode,
-}
+use crate::{Diagnostic, cache_directory, target};
 
 /// An IR that can be printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -28,13 +15,27 @@ pub enum Stage {
     Machine,
 }
 
-/// Gives the bytes of the executable.
+/// Gives the bytes of the executable, and reports any notes.
 pub fn compile(file: &Path, options: &Options) -> Result<Vec<u8>, Diagnostic> {
-    let source = std::fs::read(file).map_err(|error| Diagnostic::unreadable(file, &error))?;
-    Ok(target::image(options.target, false)?.link(&[], &source))
+    let built = nilpy_passes::build(file, options, &toolchain(options, &cache_directory())?)?;
+    built.notes.into_iter().for_each(|note| Diagnostic::from(note).report_as_note());
+    Ok(built.executable)
 }
 
 /// Gives the text of the program at one stage.
-pub fn emit(_file: &Path, _options: &Options, stage: Stage) -> Result<String, Diagnostic> {
-    Err(Diagnostic::new(format!("cannot print the {stage:?} IR yet")))
+pub fn emit(file: &Path, options: &Options, stage: Stage) -> Result<String, Diagnostic> {
+    let print = match stage {
+        Stage::Core => nilpy_passes::core_text,
+        Stage::Machine => nilpy_passes::machine_text,
+    };
+    Ok(print(file, options, &toolchain(options, &cache_directory())?)?)
+}
+
+fn toolchain<'a>(options: &Options, cache: &'a Path) -> Result<Toolchain<'a>, Diagnostic> {
+    Ok(Toolchain {
+        eval_image: target::image_bytes(options.target, true)?,
+        plain_image: target::image_bytes(options.target, false)?,
+        encode: target::encoder(options.target),
+        cache,
+    })
 }

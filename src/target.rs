@@ -21,6 +21,10 @@ pub fn available() -> impl Iterator<Item = Target> {
 
 /// The smallest image that will do.
 pub fn image(target: Target, needs_eval: bool) -> Result<Image<'static>, Diagnostic> {
+    Ok(Image::new(target, image_bytes(target, needs_eval)?))
+}
+
+pub fn image_bytes(target: Target, needs_eval: bool) -> Result<&'static [u8], Diagnostic> {
     let name = target.name();
     let suitable = IMAGES.iter().filter(|&&(architecture, has_eval, _)| architecture == name && has_eval >= needs_eval);
     let &(.., bytes) = suitable.min_by_key(|&&(_, has_eval, _)| has_eval).ok_or_else(|| {
@@ -29,7 +33,14 @@ pub fn image(target: Target, needs_eval: bool) -> Result<Image<'static>, Diagnos
             name.replace('_', "-")
         ))
     })?;
-    Ok(Image::new(target, bytes))
+    Ok(bytes)
+}
+
+pub fn encoder(target: Target) -> fn(Function) -> Object {
+    match target {
+        Target::X64 => |function| encode(Target::X64, function),
+        Target::Aarch64 => |function| encode(Target::Aarch64, function),
+    }
 }
 
 pub fn encode(target: Target, function: Function) -> Object {

@@ -45,6 +45,7 @@ pub struct Codes<'a> {
     #[serde(borrow)]
     pub all: Vec<Code<'a>>,
     pub body: u32,
+    pub future_annotations: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,7 +88,7 @@ impl Codes<'static> {
     pub fn new(module: &core::Module, has_body: impl Fn(core::CodeId) -> bool) -> Self {
         let mut numbers = 0..;
         let all = module.codes.iter().map(|(id, code)| Code::new(code, has_body(id).then(|| numbers.next()).flatten()));
-        Self { all: all.collect(), body: module.body.into_raw().into_u32() }
+        Self { all: all.collect(), body: module.body.into_raw().into_u32(), future_annotations: module.future_annotations }
     }
 }
 

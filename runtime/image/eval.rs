@@ -1,5 +1,7 @@
 //! The runtime image with the eval library.
 
+extern crate nilpy_modules;
+
 fn main() {
-    println!("{:?}", nilpy_abi::linked::Linked::get().map(|linked| linked.program()));
+    nilpy_runtime::execution::main(Some(nilpy_eval::compile))
 }

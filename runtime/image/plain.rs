@@ -1,5 +1,7 @@
 //! The runtime image for programs that cannot reach `eval`, `exec` or `compile`.
 
+extern crate nilpy_modules;
+
 fn main() {
-    println!("{:?}", nilpy_abi::linked::Linked::get().map(|linked| linked.program()));
+    nilpy_runtime::execution::main(None)
 }

@@ -49,6 +49,12 @@ struct Settings {
     /// -O0 turns the optimiser off
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
+    /// The CPython 3.11 whose library and packages to use [default: the one that `python3` runs]
+    #[arg(long, value_name = "PATH")]
+    python: Option<std::path::PathBuf>,
+    /// Also carry a module, or a package's modules, that the program imports by a computed name
+    #[arg(long, value_name = "MODULE")]
+    include: Vec<String>,
     /// Use the reference interpreter, and generate no code
     #[arg(long, hide = true)]
     interpret: bool,
@@ -61,7 +67,7 @@ impl Settings {
             (false, 0) => Mode::Generic,
             (false, _) => Mode::Optimised,
         };
-        Options { target: self.target, mode }
+        Options { python: self.python.clone(), include: self.include.clone(), ..Options::new(self.target, mode) }
     }
 }
 

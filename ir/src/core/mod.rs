@@ -30,6 +30,8 @@ pub struct Module {
     pub path: String,
     pub codes: Arena<Code>,
     pub body: CodeId,
+    /// Text that it passes to `exec` inherits this.
+    pub future_annotations: bool,
 }
 
 /// The body of a module, class, `def`, `lambda` or comprehension.

@@ -19,7 +19,7 @@ pub use error::{ErrorKind, SyntaxError};
 pub use source::{Source, decode};
 
 /// The stack on which to call [`compile`]: syntax trees are walked, and dropped, by recursion.
-pub const STACK_BYTES: usize = 512 << 20;
+pub const STACK_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -50,8 +50,8 @@ pub fn compile(source: &Source, name: &str, path: &str, options: Options) -> Res
         let future_annotations = syntax::check_future_imports(&tree)? || options.future_annotations;
         let options = Options { future_annotations, ..options };
         let scopes = scopes::analyse(&tree, options)?;
-        lower::lower(source, &tree, &scopes, options)
+        let (codes, body) = lower::lower(source, &tree, &scopes, options)?;
+        Ok(Module { name: name.into(), path: path.into(), codes, body, future_annotations })
     };
-    let (codes, body) = run().map_err(|fault| fault.locate(source))?;
-    Ok(Module { name: name.into(), path: path.into(), codes, body })
+    run().map_err(|fault: error::Fault| fault.locate(source))
 }

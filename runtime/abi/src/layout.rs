@@ -145,5 +145,7 @@ pub mod frame {
 pub mod site {
     /// `extern "C" fn(frame, site) -> Flow`: does the whole operation.
     pub const HANDLER: i32 = 0;
-    pub const SIZE: i32 = 96;
+    /// In the extra site after a code's last, whose handler is a safe point: points to the state's `DEPTH_LIMIT`.
+    pub const DEPTH_LIMIT_ADDRESS: i32 = 16;
+    pub const SIZE: i32 = 88;
 }

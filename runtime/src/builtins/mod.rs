@@ -20,7 +20,7 @@ pub struct Builtins;
     "builtins",
     include(
         aggregates::FUNCTIONS,
-        functions::FUNCTIONS, numbers::NUMBERS, crate::io::BUILTINS,
+        functions::FUNCTIONS, numbers::NUMBERS, crate::io::BUILTINS, crate::execution::BUILTINS,
     ),
     classes(
         Bool, ByteArray, Bytes, Float, Int, Str, types::complex::Complex, types::memoryview::MemoryView,

@@ -192,3 +192,17 @@ pub fn referents(value: &Value) -> Vec<Value> {
     }
     if let Action::List(values) = visitor.action { values } else { Vec::new() }
 }
+
+/// The live objects whose finalisers have yet to run.
+pub fn awaiting_finalizer() -> Vec<Value> {
+    let mut objects = Vec::new();
+    heap::for_each_object(|header| objects.extend((is_live(header) && finalizer_of(header).is_some()).then(|| Value::retaining(header))));
+    objects
+}
+
+/// Runs a live object's finaliser, unless that has run.
+pub fn finalize(value: &Value) {
+    if let Some((finalizer, header)) = value.header().and_then(|header| Some((finalizer_of(header)?, header))) {
+        run_finalizer(finalizer, header);
+    }
+}

@@ -184,7 +184,7 @@ impl Frame {
         let frame = BoxedFrame::new(routine);
         frame.link();
         let outcome = then(&frame);
-        frame.unlink();
+        frame.leave();
         outcome
     }
 
@@ -218,7 +218,7 @@ impl Frame {
 
     /// A frame that will end next still knows its caller.
     #[inline(always)]
-    pub(super) fn unlink(&self) {
+    pub(super) fn leave(&self) {
         STATE.depth.update(|depth| depth - 1);
         CURRENT.set(self.previous.get());
     }

@@ -52,7 +52,7 @@ impl Frame {
     pub(super) fn call(&self) -> PyResult {
         self.enter()?;
         self.run_from_entry(0);
-        self.unlink();
+        self.leave();
         self.take_result()
     }
 

@@ -1,102 +1,34 @@
-//! Running Python code: functions, frames, generators and modules.
+//! Running Python code.
+//!
+//! A [`Code`] with its globals is a [`Routine`]. At its first call that is decoded into one site per point of the core
+//! IR, each with a handler. A [`Frame`] is then run by the routine's generic body, which calls those handlers for all
+//! but the simplest operations, or by the interpreter, which calls them for everything.
 
-use crate::core::state::Request;
-use crate::prelude::*;
+mod entry;
+mod evaluation;
+mod frame;
+pub mod generators;
+mod handlers;
+pub mod import;
+mod interpreter;
+mod objects;
+pub mod operations;
+mod routine;
+mod signature;
+mod site;
+pub mod system;
+mod unit;
 
-#[derive(Trace)]
-pub struct Function {}
+pub use entry::{Entry, FunctionAddress, generic_entry};
+pub use evaluation::{BUILTINS, CompileMode, CompileRequest, Compiler, SourceText};
+pub use frame::Frame;
+pub use generators::Generator;
+pub use import::import_module;
+pub use interpreter::run_in_namespace;
+pub use objects::*;
+pub use routine::Routine;
+pub use signature::{Signature, call_function};
+pub use system::{flush_output, main, report_unraisable, serve, sys_attribute, warn, without_lock};
+pub use unit::{Unit, constant_value, program, source_text};
 
-#[class("function", tag = Closure, weakref)]
-impl Function {}
-
-#[derive(Trace)]
-#[repr(C)]
-pub struct Method {
-    pub function: Value,
-    pub receiver: Value,
-}
-
-#[class("method", tag = Method, weakref)]
-impl Method {}
-
-#[derive(Trace)]
-pub struct Generator {}
-
-#[class("generator", tag = Generator, weakref)]
-impl Generator {}
-
-#[derive(Trace)]
-pub struct Module {
-    dict: Field<Option<Ref<Dict>>>,
-}
-
-#[class("module", dict = dict, weakref, subclassable)]
-impl Module {}
-
-/// Calls a `Def` or a `Closure`, with `receiver` first if there is one.
-pub fn call_function(_function: &Value, _receiver: Option<&Value>, _args: Args) -> PyResult {
-    halt("calling a function")
-}
-
-/// The attribute names that a function stores on its first parameter, in order.
-pub fn stored_attributes(_function: &Function) -> Vec<Ref<Str>> {
-    Vec::new()
-}
-
-/// Serves a signal or a thread switch, at a safe point.
-pub fn serve(_request: Request) -> PyResult<()> {
-    Ok(())
-}
-
-/// Takes the pending exception, and passes it to `sys.unraisablehook`.
-pub fn report_unraisable(_object: &Value) {
-    exceptions::take_exception();
-}
-
-/// `warnings.warn`, from the running Python frame.
-pub fn warn(_category: &Class, _message: &str) -> PyResult<()> {
-    halt("warnings")
-}
-
-/// `importlib.import_module`.
-pub fn import_module(_name: &str) -> PyResult {
-    halt("imports")
-}
-
-/// An attribute of `sys`.
-pub fn sys_attribute(_name: &Str) -> Option<Value> {
-    None
-}
-
-/// The globals of the running Python frame.
-pub fn current_globals() -> Option<Ref<Dict>> {
-    None
-}
-
-/// The locals of the running Python frame, as `locals()` gives them.
-pub fn current_locals() -> PyResult {
-    halt("locals()")
-}
-
-/// The `__class__` and first argument of the running Python frame, for `super()` under another name.
-pub fn implicit_super_arguments() -> PyResult<(Value, Value)> {
-    halt("super() under another name")
-}
-
-/// Runs a class body's function on a namespace, and gives its result.
-pub fn run_class_body(_body: &Value, _namespace: &Value) -> PyResult {
-    halt("class bodies")
-}
-
-/// Writes out what the standard streams hold, without running Python code.
-pub fn flush_output() {}
-
-/// `file.write(text)`.
-pub fn write_text(file: &Value, text: &Str) -> PyResult<()> {
-    call_method(file, name!("write"), args![&text.as_value()]).map(drop)
-}
-
-/// Lets other threads run during a call that may wait. It must not touch any value.
-pub fn without_lock<T>(work: impl FnOnce() -> T) -> T {
-    work()
-}
+pub use crate::io::write_text;

@@ -20,7 +20,10 @@ pub struct Site {
     pub(super) data: Data,
 }
 
-const _: () = assert!(size_of::<Site>() == layout::site::SIZE as usize);
+const _: () = assert!(
+    size_of::<Site>() == layout::site::SIZE as usize
+        && std::mem::offset_of!(Site, operands) == layout::site::DEPTH_LIMIT_ADDRESS as usize
+);
 
 /// A register's offset in the frame.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,6 +65,12 @@ pub(super) struct FunctionSite {
 }
 
 impl Site {
+    /// The extra site, through which a generic body polls at its loop headers.
+    pub(super) fn safe_point(handler: Handler) -> Self {
+        let limit = std::ptr::from_ref(&*crate::core::state::STATE).addr() as isize + layout::state::DEPTH_LIMIT as isize;
+        Self { handler, dst: None, entry: 0, operands: [Operand(limit); 3], data: Data::Nothing }
+    }
+
     pub(super) fn suspends(&self) -> bool {
         matches!(self.data, Data::Yield | Data::Delegate)
     }

@@ -179,7 +179,7 @@ impl Suspended {
         if has_handlers {
             self.handled.set(THREAD.handled.replace(THREAD.outer_handled.borrow_mut().pop().flatten()));
         }
-        frame.unlink();
+        frame.leave();
         frame.forget_caller();
         let result = frame.take_result();
         if flow == Flow::Yielded {

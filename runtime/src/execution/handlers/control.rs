@@ -104,9 +104,8 @@ pub fn reraise(frame: &Frame, site: &Site) -> Flow {
 }
 
 /// For a generic body, at a loop header where a request waits.
-extern "C" fn poll_at(frame: &Frame, site: &Site) -> Flow {
-    frame.set_site(site);
-    poll().map_or(Flow::Raised, |()| Flow::Next)
+pub fn safe_point(_: &Frame, _: &Site) -> PyResult<()> {
+    poll()
 }
 
 /// For a generic body, at an entry of its typed body. `Jumped` is for the interpreter to go on somewhere else.
@@ -119,4 +118,4 @@ extern "C" fn enter_typed(frame: &Frame, site: &Site, function: u32) -> Flow {
     }
 }
 
-nilpy_abi::export!(poll_at, enter_typed);
+nilpy_abi::export!(enter_typed);

@@ -92,7 +92,7 @@ pub(super) fn prepare(routine: &Routine) -> Prepared {
     let constants: Box<[_]> = code.constants.values().map(constant_value).collect();
     let decoder = Decoder { routine, constants: &constants, block_points: code.block_points() };
     let count = decoder.block_points[code.graph.len()].0 as usize;
-    let (mut sites, mut points) = (Vec::with_capacity(count), Vec::with_capacity(count));
+    let (mut sites, mut points) = (Vec::with_capacity(count + 1), Vec::with_capacity(count));
     for (_, block) in code.graph.iter() {
         let handler = block.head.handler.map(|handler| (handler, decoder.block_points[handler.block.index()]));
         let locations = block.insts.iter().map(|inst| inst.location).chain([block.end.location]);
@@ -100,6 +100,7 @@ pub(super) fn prepare(routine: &Routine) -> Prepared {
         sites.extend(block.insts.iter().map(|inst| decoder.instruction(inst)));
         sites.push(decoder.terminator(&block.end.kind));
     }
+    sites.push(Site::safe_point(handler!(control::safe_point)));
     code.entry_points().into_iter().zip(0..).for_each(|(point, entry)| sites[point.0 as usize].entry = entry);
     Prepared {
         has_handlers: points.iter().any(|point| point.handler.is_some()),

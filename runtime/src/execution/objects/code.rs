@@ -40,6 +40,9 @@ mod flags {
 }
 
 impl Code {
+    /// The bit of `co_flags`, and of the flags of `compile`.
+    pub const FUTURE_ANNOTATIONS: i64 = 0x100_0000;
+
     pub fn new(unit: Rc<Unit>, index: u32) -> Ref<Self> {
         let outline = unit.codes.all[index as usize].outline();
         Ref::new(Self {
@@ -192,8 +195,9 @@ impl Code {
     #[getter]
     fn co_flags(&self) -> i64 {
         let Outline { kind, parameters, qualified_name, .. } = &*self.outline;
+        let future = if self.unit.codes.future_annotations { Self::FUTURE_ANNOTATIONS } else { 0 };
         let of_kind = match kind {
-            CodeKind::Module | CodeKind::Class => return 0,
+            CodeKind::Module | CodeKind::Class => return future,
             CodeKind::Function => 0,
             CodeKind::Generator => flags::GENERATOR,
             CodeKind::Coroutine => flags::COROUTINE,
@@ -205,7 +209,7 @@ impl Code {
             (qualified_name.contains("<locals>"), flags::NESTED),
             (self.is_iterable_coroutine, flags::ITERABLE_COROUTINE),
         ];
-        optional.into_iter().filter(|&(is_on, _)| is_on).fold(flags::FUNCTION | of_kind, |all, (_, flag)| all | flag)
+        optional.into_iter().filter(|&(is_on, _)| is_on).fold(flags::FUNCTION | future | of_kind, |all, (_, flag)| all | flag)
     }
 
     /// A function's docstring, or `None`, comes first.

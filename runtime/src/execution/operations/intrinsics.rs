@@ -2,7 +2,7 @@
 
 use nilpy_ir::core::Intrinsic;
 
-use super::{displays, exceptions as statements, patterns};
+use super::{displays, patterns, statements};
 use crate::core::state::THREAD;
 use crate::core::{ClassFlags, HeapType, VariableCell};
 use crate::exceptions::{AssertionError, Exception, StopAsyncIteration};
@@ -47,9 +47,9 @@ pub fn intrinsic(which: Intrinsic, operands: &[Value]) -> PyResult {
             THREAD.handled.set(first.non_none().cloned());
             Ok(Value::NONE)
         }
-        Intrinsic::ExceptionMatches => statements::exception_matches(first, second).map(Value::from),
+        Intrinsic::ExceptionMatches => exceptions::clause_matches(first, second).map(Value::from),
         Intrinsic::SplitGroup => {
-            let (matched, rest) = statements::split_group(first, second)?;
+            let (matched, rest) = exceptions::split_group(first, second)?;
             matched.non_none().into_iter().for_each(|matched| THREAD.handled.set(Some(matched.clone())));
             Ok((matched, rest).into())
         }

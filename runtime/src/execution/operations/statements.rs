@@ -1,6 +1,6 @@
-//! The `raise`, `except` and `with` statements, and `NameError`.
+//! The `raise` and `with` statements, and `NameError`.
 
-use crate::exceptions::{BaseExceptionGroup, Exception, NameError, is_exception, is_exception_class};
+use crate::exceptions::{Exception, NameError, is_exception, is_exception_class};
 use crate::prelude::*;
 
 /// The `raise` statement.
@@ -32,38 +32,6 @@ fn instantiate(exception: &Value, role: &str) -> PyResult {
             repr(&other.class().as_value())?
         )),
     }
-}
-
-/// The classes that an `except` clause names.
-fn caught_classes(classes: &Value) -> PyResult<impl Iterator<Item = &Class>> {
-    let classes = classes.downcast::<Tuple>().map_or(std::slice::from_ref(classes), |classes| classes);
-    if !classes.iter().all(is_exception_class) {
-        return Err(type_error!("catching classes that do not inherit from BaseException is not allowed"));
-    }
-    Ok(classes.iter().filter_map(Value::exact))
-}
-
-#[inline]
-pub fn exception_matches(exception: &Value, classes: &Value) -> PyResult<bool> {
-    Ok(caught_classes(classes)?.any(|class| exception.is_instance_of(class)))
-}
-
-/// The test of an `except*` clause: what matches, and what is left.
-pub(super) fn split_group(exception: &Value, classes: &Value) -> PyResult<(Value, Value)> {
-    let group = BaseExceptionGroup::class();
-    if caught_classes(classes)?.any(|class| class.is_subclass(group)) {
-        return Err(type_error!("catching ExceptionGroups with except* is not allowed. Use except instead."));
-    }
-    Ok(match (exception_matches(exception, classes)?, exception.is_instance_of(group)) {
-        (true, true) => (exception.clone(), Value::NONE),
-        (true, false) => (call(&group.as_value(), &["".into(), tuple![exception.clone()]])?, Value::NONE),
-        (false, true) => {
-            let parts = call_method(exception, name!("split"), args![classes])?;
-            let mut parts = super::unpack(&parts, 2, None)?.into_iter();
-            (parts.next().unwrap_or_default(), parts.next().unwrap_or_default())
-        }
-        (false, false) => (Value::NONE, exception.clone()),
-    })
 }
 
 /// One of the two methods of a context manager.

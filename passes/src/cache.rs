@@ -1,0 +1,36 @@
+//! Keeps what was made from library modules, under a hash of all that went into it.
+
+use std::io::Write;
+use std::path::Path;
+
+use nilpy_ir::embedded;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+pub struct Cache<'a>(pub &'a Path);
+
+impl Cache<'_> {
+    /// An entry appears whole or not at all, and ends in a checksum, so builds may overlap or be interrupted.
+    pub fn get_or_make<T: Serialize + DeserializeOwned>(&self, key: impl Serialize, make: impl FnOnce() -> T) -> T {
+        let folder = self.0.join("modules");
+        let path = folder.join(format!("{:032x}", xxh3_128(&embedded::encode(&(env!("FINGERPRINT"), key)))));
+        if let Ok(bytes) = std::fs::read(&path)
+            && let Some((content, &checksum)) = bytes.split_last_chunk()
+            && xxh3_64(content).to_le_bytes() == checksum
+        {
+            return embedded::decode(content);
+        }
+        let value = make();
+        // A cache that cannot be written only costs time.
+        let _ = store(&folder, &path, &embedded::encode(&value));
+        value
+    }
+}
+
+fn store(folder: &Path, path: &Path, content: &[u8]) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(&[content, &xxh3_64(content).to_le_bytes()].concat())?;
+    Ok(file.persist(path).map(drop)?)
+}
