@@ -2,7 +2,8 @@
 
 use xxhash_rust::xxh3::Xxh3;
 
-const FOLDERS: [&str; 8] = ["../ir", "../runtime/abi", "../backend-x64", "../backend-aarch64", "frontend", "generic", "codegen", "."];
+const FOLDERS: [&str; 8] =
+    ["../ir", "../runtime/abi", "../backend-x64", "../backend-aarch64", "frontend", "generic", "codegen", "."];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut hasher = Xxh3::new();

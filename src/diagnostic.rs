@@ -62,9 +62,12 @@ impl Diagnostic {
     fn render(&self, level: Level, renderer: &Renderer) -> String {
         let mut group = Group::with_title(level.primary_title(&self.message));
         group = match self.location.as_deref() {
-            Some(Location { path, line, excerpt: Some((source, span)) }) => {
-                group.element(Snippet::source(source).line_start(*line).path(path).annotation(AnnotationKind::Primary.span(span.clone())))
-            }
+            Some(Location { path, line, excerpt: Some((source, span)) }) => group.element(
+                Snippet::source(source)
+                    .line_start(*line)
+                    .path(path)
+                    .annotation(AnnotationKind::Primary.span(span.clone())),
+            ),
             Some(Location { path, excerpt: None, .. }) => group.element(Origin::path(path).line(1).char_column(1)),
             None => group,
         };

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use clap::ValueEnum;
-pub use nilpy_passes::{Mode, Options};
 use nilpy_passes::Toolchain;
+pub use nilpy_passes::{Mode, Options};
 
 use crate::{Diagnostic, cache_directory, target};
 

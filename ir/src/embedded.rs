@@ -88,7 +88,11 @@ impl Codes<'static> {
     pub fn new(module: &core::Module, has_body: impl Fn(core::CodeId) -> bool) -> Self {
         let mut numbers = 0..;
         let all = module.codes.iter().map(|(id, code)| Code::new(code, has_body(id).then(|| numbers.next()).flatten()));
-        Self { all: all.collect(), body: module.body.into_raw().into_u32(), future_annotations: module.future_annotations }
+        Self {
+            all: all.collect(),
+            body: module.body.into_raw().into_u32(),
+            future_annotations: module.future_annotations,
+        }
     }
 }
 
@@ -128,7 +132,19 @@ impl Code<'_> {
         }
         let (constants, inlined_scopes) = (constants.into_iter().collect(), inlined_scopes.into_iter().collect());
         let doc = None;
-        core::Code { name, qualified_name, kind, first_line, doc, parameters, locals, register_count, constants, inlined_scopes, graph }
+        core::Code {
+            name,
+            qualified_name,
+            kind,
+            first_line,
+            doc,
+            parameters,
+            locals,
+            register_count,
+            constants,
+            inlined_scopes,
+            graph,
+        }
     }
 }
 

@@ -61,7 +61,8 @@ pub struct Built {
 pub fn build(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<Built, Problem> {
     on_large_stacks(|| {
         let program = Program::load(file, options, toolchain)?;
-        let image = Image::new(options.target, if program.needs_eval { toolchain.eval_image } else { toolchain.plain_image });
+        let image =
+            Image::new(options.target, if program.needs_eval { toolchain.eval_image } else { toolchain.plain_image });
         let modules = program.modules.par_iter().map(|module| match &module.content {
             Content::User(core) => module::compile(core, options.mode, toolchain, |_| None),
             Content::Library(source) => module::compile_library(source, module, options, toolchain),
@@ -84,8 +85,15 @@ pub fn machine_text(file: &Path, options: &Options, toolchain: &Toolchain) -> Re
     })
 }
 
-fn print_user_modules(file: &Path, options: &Options, toolchain: &Toolchain, print: fn(&core::Module) -> String) -> Result<String, Problem> {
-    on_large_stacks(|| Ok(Program::load(file, options, toolchain)?.user_modules().map(|(_, core)| print(core)).collect()))
+fn print_user_modules(
+    file: &Path,
+    options: &Options,
+    toolchain: &Toolchain,
+    print: fn(&core::Module) -> String,
+) -> Result<String, Problem> {
+    on_large_stacks(|| {
+        Ok(Program::load(file, options, toolchain)?.user_modules().map(|(_, core)| print(core)).collect())
+    })
 }
 
 /// Runs the work, and whatever it does in parallel, on stacks that are deep enough for the front end.

@@ -17,7 +17,12 @@ pub struct Compiled {
     pub bodies: Vec<Object>,
 }
 
-pub fn front_end(source: &Source, name: &str, path: &str, mode: Mode) -> Result<core::Module, nilpy_frontend::SyntaxError> {
+pub fn front_end(
+    source: &Source,
+    name: &str,
+    path: &str,
+    mode: Mode,
+) -> Result<core::Module, nilpy_frontend::SyntaxError> {
     let options = nilpy_frontend::Options { fuse: mode == Mode::Optimised, ..Default::default() };
     let module = nilpy_frontend::compile(source, name, path, options)?;
     if cfg!(debug_assertions) {
@@ -32,10 +37,17 @@ pub fn generic_bodies(
     typed: impl Fn(CodeId) -> Option<TypedEntry> + Sync + Send,
 ) -> impl ParallelIterator<Item = machine::Function> {
     let codes: Vec<_> = module.codes.iter().filter(|(_, code)| is_worth_compiling(code)).collect();
-    codes.into_par_iter().map(move |(id, code)| nilpy_generic::lower(code, format!("{}.{}", module.name, code.qualified_name), typed(id)))
+    codes.into_par_iter().map(move |(id, code)| {
+        nilpy_generic::lower(code, format!("{}.{}", module.name, code.qualified_name), typed(id))
+    })
 }
 
-pub fn compile(module: &core::Module, mode: Mode, toolchain: &Toolchain, typed: impl Fn(CodeId) -> Option<TypedEntry> + Sync + Send) -> Compiled {
+pub fn compile(
+    module: &core::Module,
+    mode: Mode,
+    toolchain: &Toolchain,
+    typed: impl Fn(CodeId) -> Option<TypedEntry> + Sync + Send,
+) -> Compiled {
     let is_native = mode != Mode::Interpreted;
     let codes = embedded::Codes::new(module, |id| is_native && is_worth_compiling(&module.codes[id]));
     let bodies = if is_native { generic_bodies(module, typed).map(toolchain.encode).collect() } else { Vec::new() };
@@ -46,7 +58,8 @@ pub fn compile(module: &core::Module, mode: Mode, toolchain: &Toolchain, typed: 
 /// library raises that when the module is imported.
 pub fn compile_library(bytes: &[u8], module: &program::Module, options: &Options, toolchain: &Toolchain) -> Compiled {
     Cache(toolchain.cache).get_or_make(("code", &module.name, options.target.name(), options.mode as u8, bytes), || {
-        let core = nilpy_frontend::decode(bytes).and_then(|source| front_end(&source, &module.name, &module.path, options.mode));
+        let core = nilpy_frontend::decode(bytes)
+            .and_then(|source| front_end(&source, &module.name, &module.path, options.mode));
         core.map(|core| compile(&core, options.mode, toolchain, |_| None)).unwrap_or_default()
     })
 }

@@ -27,12 +27,22 @@ impl Problem {
     }
 
     pub fn unreadable(path: &Path, error: &std::io::Error) -> Self {
-        Self::new(format!("cannot read {}: {error}", path.display())).at(Place { path: path.into(), line: 1, columns: 1..1, text: None })
+        Self::new(format!("cannot read {}: {error}", path.display())).at(Place {
+            path: path.into(),
+            line: 1,
+            columns: 1..1,
+            text: None,
+        })
     }
 
     pub fn syntax(path: &Path, error: SyntaxError) -> Self {
         let end = if error.end_line == error.line { error.end_column } else { u32::MAX };
-        Self::new(error.to_string()).at(Place { path: path.into(), line: error.line, columns: error.column..end, text: Some(error.text) })
+        Self::new(error.to_string()).at(Place {
+            path: path.into(),
+            line: error.line,
+            columns: error.column..end,
+            text: Some(error.text),
+        })
     }
 
     pub fn at(self, place: Place) -> Self {

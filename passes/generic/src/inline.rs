@@ -12,35 +12,52 @@ impl Body<'_> {
     pub fn instruction(&mut self, inst: &Inst, point: Point, temporaries: &Temporaries, is_hot: bool) {
         let is_unset = |register| temporaries.get(register) == Content::Unset;
         match (&inst.op, inst.dst) {
-            (&Op::CheckBound(local), _) => self.with_fallback(point, |this, slow| this.require(this.is_set(local), slow)),
+            (&Op::CheckBound(local), _) => {
+                self.with_fallback(point, |this, slow| this.require(this.is_set(local), slow))
+            }
             (&Op::Move(source), Some(dst)) if self.can_copy(source) && is_unset(dst) => self.copy(source, dst),
-            (&Op::Move(source), Some(dst)) if self.can_copy(source) && is_hot => self.with_fallback(point, |this, slow| {
-                this.require_uncounted(dst, slow);
-                this.copy(source, dst);
-            }),
+            (&Op::Move(source), Some(dst)) if self.can_copy(source) && is_hot => {
+                self.with_fallback(point, |this, slow| {
+                    this.require_uncounted(dst, slow);
+                    this.copy(source, dst);
+                })
+            }
             (&Op::Truth { negated: false, value: core::Operand::Take(value) }, Some(dst)) if value == dst => {
                 self.with_fallback(point, |this, slow| this.require(this.has_tag(value, Tag::Bool), slow));
             }
-            (&Op::Binary { op, left, right, .. }, Some(dst)) if self.may_be_ints([left, right], is_hot) => match word_op(op) {
-                Some(op) => self.with_fallback(point, |this, slow| this.int_arithmetic(op, [left, right], dst, is_unset(dst), slow)),
-                None => self.run_handler(point),
-            },
+            (&Op::Binary { op, left, right, .. }, Some(dst)) if self.may_be_ints([left, right], is_hot) => {
+                match word_op(op) {
+                    Some(op) => self.with_fallback(point, |this, slow| {
+                        this.int_arithmetic(op, [left, right], dst, is_unset(dst), slow)
+                    }),
+                    None => self.run_handler(point),
+                }
+            }
             _ => self.run_handler(point),
         }
     }
 
     /// Lowers the rest of a block, if that only compares and branches. Gives whether it did.
     pub fn decide_inline(&mut self, id: BlockId, point: Point, rest: &[Inst]) -> bool {
-        let core::Terminator::Branch { condition, then, otherwise } = self.code.graph[id].end.kind else { return false };
+        let core::Terminator::Branch { condition, then, otherwise } = self.code.graph[id].end.kind else {
+            return false;
+        };
         let gives = |inst: &Inst, operand| inst.dst.map(core::Operand::Take) == Some(operand);
         match *rest {
             [ref test @ Inst { op: Op::Is { negated, left: core::Operand::Use(value), right }, .. }]
                 if gives(test, condition) && self.immediate(right) == Some((Tag::None, 0)) =>
             {
-                self.branch(self.has_tag(value, Tag::None), if negated { [otherwise, then] } else { [then, otherwise] });
+                self.branch(
+                    self.has_tag(value, Tag::None),
+                    if negated { [otherwise, then] } else { [then, otherwise] },
+                );
             }
-            [ref test @ Inst { op: Op::Compare { op, left, right }, .. }, ref truth @ Inst { op: Op::Truth { negated: false, value }, .. }]
-                if gives(test, value) && gives(truth, condition) && self.may_be_ints([left, right], self.is_hot[id.index()]) =>
+            [
+                ref test @ Inst { op: Op::Compare { op, left, right }, .. },
+                ref truth @ Inst { op: Op::Truth { negated: false, value }, .. },
+            ] if gives(test, value)
+                && gives(truth, condition)
+                && self.may_be_ints([left, right], self.is_hot[id.index()]) =>
             {
                 let slow = self.out.cold_block();
                 let [a, b] = self.require_ints([left, right], slow);
@@ -62,7 +79,9 @@ impl Body<'_> {
         self.forget([condition]);
         let is_true = match (condition.register(), self.immediate(condition)) {
             (Some(register), _) => Condition::Memory(Relation::NotEqual, Width::U8, self.payload(register), 0.into()),
-            (None, constant) => Condition::Word(Relation::NotEqual, constant.map_or(0, |(_, bits)| bits).into(), 0.into()),
+            (None, constant) => {
+                Condition::Word(Relation::NotEqual, constant.map_or(0, |(_, bits)| bits).into(), 0.into())
+            }
         };
         self.branch(is_true, targets);
     }
@@ -84,7 +103,10 @@ impl Body<'_> {
     }
 
     fn tag(&self, register: Reg) -> Address {
-        Address::at(self.frame, layout::frame::REGISTERS + register.0 as i32 * layout::variant::SIZE + layout::variant::TAG)
+        Address::at(
+            self.frame,
+            layout::frame::REGISTERS + register.0 as i32 * layout::variant::SIZE + layout::variant::TAG,
+        )
     }
 
     fn payload(&self, register: Reg) -> Address {
@@ -140,7 +162,8 @@ impl Body<'_> {
             let (tag, payload) = self.immediate(source).expect("it can be copied");
             return self.store(dst, tag as i64, payload);
         };
-        let [tag, payload] = [self.tag(register), self.payload(register)].map(|address| self.out.load(Width::U64, address));
+        let [tag, payload] =
+            [self.tag(register), self.payload(register)].map(|address| self.out.load(Width::U64, address));
         if let core::Operand::Use(_) = source {
             let when = Some(Condition::Word(Relation::AboveEqual, tag.into(), (Tag::FIRST_COUNTED as i64).into()));
             let address = Address::at(payload, layout::header::COUNT);
@@ -153,7 +176,8 @@ impl Body<'_> {
     /// Outside loops, only an integer constant makes the guess good enough.
     fn may_be_ints(&self, operands: [core::Operand; 2], is_hot: bool) -> bool {
         let is_int = |operand| matches!(self.immediate(operand), Some((Tag::Int, _)));
-        operands.into_iter().all(|it| it.register().is_some() || is_int(it)) && (is_hot || operands.into_iter().any(is_int))
+        operands.into_iter().all(|it| it.register().is_some() || is_int(it))
+            && (is_hot || operands.into_iter().any(is_int))
     }
 
     fn require_ints(&mut self, operands: [core::Operand; 2], otherwise: BlockId) -> [Operand; 2] {
@@ -174,7 +198,8 @@ impl Body<'_> {
         let result = self.out.word(op, left, right);
         if matches!(op, WordOp::Add | WordOp::Subtract) {
             // A sum has overflowed if its sign differs from both of its terms'.
-            let (sum, terms) = if op == WordOp::Add { (result.into(), [left, right]) } else { (left, [result.into(), right]) };
+            let (sum, terms) =
+                if op == WordOp::Add { (result.into(), [left, right]) } else { (left, [result.into(), right]) };
             let [first, second] = terms.map(|term| self.out.word(WordOp::Xor, sum, term));
             let both = self.out.word(WordOp::And, first, second);
             self.require(Condition::Word(Relation::GreaterEqual, both.into(), 0.into()), slow);

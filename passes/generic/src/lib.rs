@@ -29,7 +29,8 @@ pub struct TypedEntry {
 
 /// A module or class body that has no loop runs each operation once, and is smaller as it is.
 pub fn is_worth_compiling(code: &Code) -> bool {
-    !matches!(code.kind, CodeKind::Module | CodeKind::Class) || code.graph.iter().any(|(_, block)| block.head.is_loop_header)
+    !matches!(code.kind, CodeKind::Module | CodeKind::Class)
+        || code.graph.iter().any(|(_, block)| block.head.is_loop_header)
 }
 
 pub fn lower(code: &Code, name: String, typed: Option<TypedEntry>) -> Function {
@@ -70,7 +71,13 @@ struct Body<'c> {
 }
 
 impl<'c> Body<'c> {
-    fn new(code: &'c Code, out: Builder, [frame, sites]: [Value; 2], leave: BlockId, typed: Option<TypedEntry>) -> Self {
+    fn new(
+        code: &'c Code,
+        out: Builder,
+        [frame, sites]: [Value; 2],
+        leave: BlockId,
+        typed: Option<TypedEntry>,
+    ) -> Self {
         let (block_points, is_compiled, is_hot) = (code.block_points(), compiled_blocks(code), hot_blocks(code));
         let (starts, entries, pending) = (vec![None; code.graph.len()], Vec::new(), Vec::new());
         Self { code, out, frame, sites, leave, typed, block_points, is_compiled, is_hot, starts, entries, pending }
@@ -114,8 +121,12 @@ impl<'c> Body<'c> {
     fn terminator(&mut self, terminator: &core::Terminator, point: Point) {
         match *terminator {
             core::Terminator::Jump(target) => self.pending.push((self.out.current, None, [target; 2])),
-            core::Terminator::Branch { condition, then, otherwise } => self.branch_on_bool(condition, [then, otherwise]),
-            core::Terminator::BranchSet { register, then, otherwise } => self.branch(self.is_set(register), [then, otherwise]),
+            core::Terminator::Branch { condition, then, otherwise } => {
+                self.branch_on_bool(condition, [then, otherwise])
+            }
+            core::Terminator::BranchSet { register, then, otherwise } => {
+                self.branch(self.is_set(register), [then, otherwise])
+            }
             core::Terminator::Return(_) | core::Terminator::Raise { .. } | core::Terminator::Reraise(_) => {
                 let flow = self.call_handler(point);
                 self.out.end(Terminator::Return(vec![flow.into()]));
@@ -205,7 +216,9 @@ impl<'c> Body<'c> {
 /// The blocks with an entry, and those that they lead to on the usual paths.
 fn compiled_blocks(code: &Code) -> Vec<bool> {
     let has_entry = |id: BlockId| {
-        id == BlockId::ENTRY || code.graph[id].head.is_loop_header || code.graph[id].insts.iter().any(|inst| inst.op.suspends())
+        id == BlockId::ENTRY
+            || code.graph[id].head.is_loop_header
+            || code.graph[id].insts.iter().any(|inst| inst.op.suspends())
     };
     let mut is_compiled = vec![false; code.graph.len()];
     let mut reached: Vec<_> = code.graph.ids().filter(|&id| has_entry(id)).collect();

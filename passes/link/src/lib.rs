@@ -56,7 +56,9 @@ impl<'a> Image<'a> {
 
     /// The exports whose names start with `prefix`, without it, in no order.
     pub fn symbols_under(&self, prefix: &str) -> impl Iterator<Item = (&str, u64)> {
-        self.exports.iter().filter_map(move |(name, &address)| Some((str::from_utf8(name).ok()?.strip_prefix(prefix)?, address)))
+        self.exports
+            .iter()
+            .filter_map(move |(name, &address)| Some((str::from_utf8(name).ok()?.strip_prefix(prefix)?, address)))
     }
 
     /// Reads the image's own data, such as a table that it exports.

@@ -23,7 +23,10 @@ pub struct Finder {
 
 /// In order, so that builds do not differ.
 pub fn file_names(folder: &Path) -> Vec<String> {
-    let entries = std::fs::read_dir(if folder.as_os_str().is_empty() { Path::new(".") } else { folder }).into_iter().flatten().flatten();
+    let entries = std::fs::read_dir(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })
+        .into_iter()
+        .flatten()
+        .flatten();
     let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.sort_unstable();
     names

@@ -114,7 +114,9 @@ impl Entry {
             (self.scan, self.core, self.compressed_source) = (scan(&core), Some(core), compressed);
         } else {
             (self.scan, self.compressed_source) = Cache(toolchain.cache).get_or_make(("scan", &self.bytes), || {
-                let broken = || (Scan { needs_eval: true, ..Scan::default() }, compress(&String::from_utf8_lossy(&self.bytes), 1));
+                let broken = || {
+                    (Scan { needs_eval: true, ..Scan::default() }, compress(&String::from_utf8_lossy(&self.bytes), 1))
+                };
                 self.compile(Mode::Generic, 6).map_or_else(|_| broken(), |(core, compressed)| (scan(&core), compressed))
             });
         }
@@ -135,7 +137,11 @@ impl Entry {
     fn qualify(&self, import: &Import) -> Option<String> {
         let steps = import.level as usize - usize::from(import.level > 0 && !self.folders.is_empty());
         let base = self.name.rsplitn(steps + 1, '.').nth(steps)?;
-        Some(if import.level == 0 { import.module.clone() } else { format!("{base}.{}", import.module).trim_end_matches('.').into() })
+        Some(if import.level == 0 {
+            import.module.clone()
+        } else {
+            format!("{base}.{}", import.module).trim_end_matches('.').into()
+        })
     }
 }
 
@@ -180,14 +186,17 @@ impl Loader<'_> {
         let mut package = None;
         for prefix in name.match_indices('.').map(|(end, _)| &name[..end]).chain([&*name]) {
             // What is no package can still put modules in `sys.modules`, as `os` does `os.path`.
-            if self.native.contains(prefix) || package.is_some_and(|it: usize| self.graph.entries[it].folders.is_empty()) {
+            if self.native.contains(prefix)
+                || package.is_some_and(|it: usize| self.graph.entries[it].folders.is_empty())
+            {
                 return None;
             }
             let Some(found) = self.resolve(prefix, package) else { return Some(prefix.into()) };
             self.graph.entries[importer].edges.push((found, is_lazy));
             package = Some(found);
         }
-        let (folders, is_user) = package.map(|it| (self.graph.entries[it].folders.clone(), self.graph.entries[it].is_user))?;
+        let (folders, is_user) =
+            package.map(|it| (self.graph.entries[it].folders.clone(), self.graph.entries[it].is_user))?;
         let is_star = import.names == ["*"];
         for child in if is_star { self.finder.children(&folders) } else { import.names.clone() } {
             let found = self.resolve(&format!("{name}.{child}"), package);
@@ -222,11 +231,15 @@ impl Loader<'_> {
         if matches!(own, Some((Found::File(_) | Found::Package(_), _))) {
             return own;
         }
-        let library = self.python().and_then(|python| match python.builtin_modules.iter().any(|builtin| builtin == name) {
-            true => Some(Found::Extension),
-            false => self.finder.find(&python.path, name),
-        });
-        library.filter(|found| own.is_none() || !matches!(found, Found::Namespace(_))).map(|found| (found, false)).or(own)
+        let library =
+            self.python().and_then(|python| match python.builtin_modules.iter().any(|builtin| builtin == name) {
+                true => Some(Found::Extension),
+                false => self.finder.find(&python.path, name),
+            });
+        library
+            .filter(|found| own.is_none() || !matches!(found, Found::Namespace(_)))
+            .map(|found| (found, false))
+            .or(own)
     }
 
     /// For each module that is to be compiled, the one that first imports it.
@@ -250,26 +263,42 @@ impl Loader<'_> {
         if self.graph.extensions.contains(name) {
             return Some(vec![name.into()]);
         }
-        let entry = self.graph.by_name.get(name).filter(|&&index| seen.insert(index)).map(|&index| &self.graph.entries[index])?;
-        let certain = entry.scan.imports.iter().filter(|import| import.is_certain && !import.in_function && !entry.is_user);
-        let mut chain = certain.filter_map(|import| entry.qualify(import)).find_map(|inner| self.needed_on_path(&inner, seen))?;
+        let entry = self
+            .graph
+            .by_name
+            .get(name)
+            .filter(|&&index| seen.insert(index))
+            .map(|&index| &self.graph.entries[index])?;
+        let certain =
+            entry.scan.imports.iter().filter(|import| import.is_certain && !import.in_function && !entry.is_user);
+        let mut chain =
+            certain.filter_map(|import| entry.qualify(import)).find_map(|inner| self.needed_on_path(&inner, seen))?;
         chain.insert(0, name.into());
         Some(chain)
     }
 
     fn needed_on_path(&self, name: &str, seen: &mut FxHashSet<usize>) -> Option<Vec<String>> {
-        name.match_indices('.').map(|(end, _)| &name[..end]).chain([name]).find_map(|prefix| self.needed_extension(prefix, seen))
+        name.match_indices('.')
+            .map(|(end, _)| &name[..end])
+            .chain([name])
+            .find_map(|prefix| self.needed_extension(prefix, seen))
     }
 
     /// What is wrong with the imports in the user's code: errors, and notes on those that may fail.
     fn check_imports(&self, entry: &Entry, notes: &mut Vec<Problem>) -> Result<(), Problem> {
         let is_steered = self.graph.entries.iter().any(|entry| entry.is_user && entry.scan.steers_imports);
         for import in &entry.scan.imports {
-            let Some(chain) = entry.qualify(import).and_then(|name| self.needed_on_path(&name, &mut FxHashSet::default())) else { continue };
+            let Some(chain) =
+                entry.qualify(import).and_then(|name| self.needed_on_path(&name, &mut FxHashSet::default()))
+            else {
+                continue;
+            };
             let message = format!("nilpy cannot import `{}`, which is written in C", chain[chain.len() - 1]);
             let problem = Problem::new(message).at(entry.place(import));
             match (import.is_certain, &chain[..]) {
-                (true, [_]) => return Err(problem.help("put the import in a `try` with `except ImportError`, or do without it")),
+                (true, [_]) => {
+                    return Err(problem.help("put the import in a `try` with `except ImportError`, or do without it"));
+                }
                 (true, _) => return Err(problem.help(format!("it is needed through {}", chain.join(" -> ")))),
                 (false, _) if import.in_try => notes.push(problem.help("this import will raise `ImportError`")),
                 (false, _) => notes.push(problem.help("the program will stop if it gets here")),
@@ -277,9 +306,13 @@ impl Loader<'_> {
         }
         let is_absent = |name: &String| !self.graph.extensions.contains(name) && !FROZEN.contains(&name.as_str());
         let mut absent = entry.failures.iter().filter(|(import, name)| import.is_certain && is_absent(name));
-        match (absent.find(|(import, _)| self.python().is_none() || !import.in_function && !is_steered), self.python.get()) {
+        match (
+            absent.find(|(import, _)| self.python().is_none() || !import.in_function && !is_steered),
+            self.python.get(),
+        ) {
             (Some((import, _)), Some(Err(no_python))) => {
-                Err(Problem { help: no_python.help.clone(), ..Problem::new(&no_python.message) }.at(entry.place(import)))
+                Err(Problem { help: no_python.help.clone(), ..Problem::new(&no_python.message) }
+                    .at(entry.place(import)))
             }
             (Some((import, name)), _) => Err(Problem::new(format!("no module named `{name}`"))
                 .at(entry.place(import))
@@ -311,7 +344,13 @@ impl Loader<'_> {
                 (None, Some(_)) => Content::Library(entry.bytes),
                 (None, None) => Content::Source,
             };
-            program.modules.push(Module { name: entry.name, path, is_package, compressed_source: entry.compressed_source, content });
+            program.modules.push(Module {
+                name: entry.name,
+                path,
+                is_package,
+                compressed_source: entry.compressed_source,
+                content,
+            });
         }
         Ok(program)
     }

@@ -20,11 +20,13 @@ impl Python {
         if let Some(chosen) = chosen {
             return Self::ask(chosen).ok_or_else(|| Problem::new(format!("{} is not CPython 3.11", chosen.display())));
         }
-        let in_environment = std::env::var_os("VIRTUAL_ENV").map(|environment| Path::new(&environment).join("bin/python"));
+        let in_environment =
+            std::env::var_os("VIRTUAL_ENV").map(|environment| Path::new(&environment).join("bin/python"));
         let mut candidates = in_environment.into_iter().chain(["python3", "python3.11"].map(PathBuf::from));
         candidates.find_map(|candidate| Self::ask(&candidate)).ok_or_else(|| {
-            Problem::new("this program needs Python's library, and there is no CPython 3.11 to take it from")
-                .help("install one, as with `apt install python3.11` or `uv python install 3.11`, or name one with --python")
+            Problem::new("this program needs Python's library, and there is no CPython 3.11 to take it from").help(
+                "install one, as with `apt install python3.11` or `uv python install 3.11`, or name one with --python",
+            )
         })
     }
 
@@ -41,7 +43,8 @@ impl Python {
     /// The modules that it has in C, outside packages.
     pub fn native_modules(&self) -> Vec<String> {
         let files = self.path.iter().flat_map(|folder| super::finder::file_names(folder));
-        let extensions = files.filter(|file| file.ends_with(".so")).filter_map(|file| Some(file.split_once('.')?.0.into()));
+        let extensions =
+            files.filter(|file| file.ends_with(".so")).filter_map(|file| Some(file.split_once('.')?.0.into()));
         self.builtin_modules.iter().cloned().chain(extensions).collect()
     }
 }

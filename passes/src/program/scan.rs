@@ -35,7 +35,8 @@ pub struct Import {
 
 pub fn scan(module: &Module) -> Scan {
     let mut scan = Scan::default();
-    let own_globals: FxHashSet<_> = module.codes[module.body].graph.iter().flat_map(|(_, block)| &block.insts).filter_map(stored_global).collect();
+    let own_globals: FxHashSet<_> =
+        module.codes[module.body].graph.iter().flat_map(|(_, block)| &block.insts).filter_map(stored_global).collect();
     for code in module.codes.values() {
         let live = reachable(code, module.name == "__main__", None);
         for (id, block) in code.graph.iter().filter(|(id, _)| live[id.index()]) {
@@ -45,14 +46,19 @@ pub fn scan(module: &Module) -> Scan {
                 let name_of = |operand: Operand| loaded.get(&operand.register()?).copied().flatten();
                 if let Some(import) = import_of(code, inst, name_of) {
                     let in_try = block.head.handler.is_some();
-                    let is_certain = import.is_certain && !in_try && is_unavoidable(code, module.name == "__main__", id);
+                    let is_certain =
+                        import.is_certain && !in_try && is_unavoidable(code, module.name == "__main__", id);
                     scan.imports.push(Import { in_try, is_certain, ..import });
                 }
                 let name = loaded_name(&inst.op);
                 let owner = inst.op.operands().first().map(|&object| name_of(object));
                 match (owner, name) {
-                    (None, Some(name @ ("eval" | "exec" | "compile"))) => scan.needs_eval |= !own_globals.contains(name),
-                    (Some(Some("builtins" | "__builtins__")), Some("eval" | "exec" | "compile")) => scan.needs_eval = true,
+                    (None, Some(name @ ("eval" | "exec" | "compile"))) => {
+                        scan.needs_eval |= !own_globals.contains(name)
+                    }
+                    (Some(Some("builtins" | "__builtins__")), Some("eval" | "exec" | "compile")) => {
+                        scan.needs_eval = true
+                    }
                     (Some(Some("sys")), Some("path" | "modules" | "meta_path")) => scan.steers_imports = true,
                     _ => {}
                 }
@@ -61,7 +67,9 @@ pub fn scan(module: &Module) -> Scan {
         }
         let texts = || code.constants.values().filter_map(text);
         scan.needs_eval |= texts().any(|text| text == "eval" || text == "exec");
-        if texts().any(|text| text.len() < 16 && LIBRARY_CODECS.iter().any(|codec| text.to_lowercase().starts_with(codec))) {
+        if texts()
+            .any(|text| text.len() < 16 && LIBRARY_CODECS.iter().any(|codec| text.to_lowercase().starts_with(codec)))
+        {
             scan.imports.push(Import { module: "encodings".into(), in_function: true, ..Import::default() });
         }
     }
@@ -91,7 +99,12 @@ fn loaded_name(op: &Op) -> Option<&str> {
 
 fn import_of<'c>(code: &'c Code, inst: &'c Inst, name_of: impl Fn(Operand) -> Option<&'c str>) -> Option<Import> {
     let (line, column) = (inst.location.line, inst.location.column);
-    let here = || Import { line, column, in_function: !matches!(code.kind, CodeKind::Module | CodeKind::Class), ..Import::default() };
+    let here = || Import {
+        line,
+        column,
+        in_function: !matches!(code.kind, CodeKind::Module | CodeKind::Class),
+        ..Import::default()
+    };
     match &inst.op {
         Op::Import { module, names, level } => {
             let names = names.iter().flatten().map(ToString::to_string).collect();
@@ -103,7 +116,8 @@ fn import_of<'c>(code: &'c Code, inst: &'c Inst, name_of: impl Fn(Operand) -> Op
             Some(Import { module: module.into(), level: (name.len() - module.len()) as u32, ..here() })
         }
         op => {
-            let (_, module) = IMPLIED_BY_ATTRIBUTE.into_iter().find(|(attribute, _)| Some(*attribute) == loaded_name(op))?;
+            let (_, module) =
+                IMPLIED_BY_ATTRIBUTE.into_iter().find(|(attribute, _)| Some(*attribute) == loaded_name(op))?;
             Some(Import { module: module.into(), in_function: true, ..here() })
         }
     }
@@ -116,7 +130,8 @@ fn reachable(code: &Code, is_main: bool, avoided: Option<BlockId>) -> Vec<bool> 
     while let Some(id) = pending.pop() {
         if Some(id) != avoided && !std::mem::replace(&mut is_reached[id.index()], true) {
             let block = &code.graph[id];
-            let is_decided = matches!(block.end.kind, Terminator::Branch { .. }) && is_false(code, &block.insts, is_main);
+            let is_decided =
+                matches!(block.end.kind, Terminator::Branch { .. }) && is_false(code, &block.insts, is_main);
             pending.extend(Core::successors(&block.end).into_iter().skip(usize::from(is_decided)));
             pending.extend(Core::side_successor(&block.head));
         }

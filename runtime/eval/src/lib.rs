@@ -24,7 +24,8 @@ pub fn compile(request: &CompileRequest) -> PyResult {
     if request.only_tree {
         halt("syntax trees");
     }
-    let options = Options { mode, fuse: false, future_annotations: request.future_annotations, optimize: request.optimize };
+    let options =
+        Options { mode, fuse: false, future_annotations: request.future_annotations, optimize: request.optimize };
     let module = nilpy_frontend::compile(&source, "", "", options).map_err(raise)?;
     Ok(Unit::new(Codes::new(&module, |_| false), request.filename.to_ref()).body().into())
 }

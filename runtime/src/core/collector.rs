@@ -196,7 +196,9 @@ pub fn referents(value: &Value) -> Vec<Value> {
 /// The live objects whose finalisers have yet to run.
 pub fn awaiting_finalizer() -> Vec<Value> {
     let mut objects = Vec::new();
-    heap::for_each_object(|header| objects.extend((is_live(header) && finalizer_of(header).is_some()).then(|| Value::retaining(header))));
+    heap::for_each_object(|header| {
+        objects.extend((is_live(header) && finalizer_of(header).is_some()).then(|| Value::retaining(header)))
+    });
     objects
 }
 

@@ -73,6 +73,11 @@ impl Function {
     pub(super) fn enter(&self, this: &Value, parameters: &mut Staging) -> PyResult {
         debug_assert_eq!(parameters.as_slice().len(), self.routine.get().parameter_count());
         // SAFETY: a reference is its object's address, and a `Staging` never releases its values.
-        unsafe { (self.entry.get())(std::mem::transmute::<u64, FunctionAddress>(this.payload()), parameters.as_slice().as_mut_ptr()) }
+        unsafe {
+            (self.entry.get())(
+                std::mem::transmute::<u64, FunctionAddress>(this.payload()),
+                parameters.as_slice().as_mut_ptr(),
+            )
+        }
     }
 }

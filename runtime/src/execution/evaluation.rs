@@ -2,7 +2,10 @@
 
 use nilpy_ir::core::CodeKind;
 
-use super::{Code, Frame, Function, FunctionParts, Routine, current_globals, current_locals, import, run_in_namespace, sys_attribute};
+use super::{
+    Code, Frame, Function, FunctionParts, Routine, current_globals, current_locals, import, run_in_namespace,
+    sys_attribute,
+};
 use crate::builtins::Builtins;
 use crate::core::VariableCell;
 use crate::exceptions::SystemExit;
@@ -52,7 +55,9 @@ impl<'a> CompileRequest<'a> {
     pub(super) fn run(&self) -> PyResult {
         match COMPILER.get() {
             Some(compile) => compile(self),
-            None => halt(format_args!("compiling {} at run time: this program never names `eval` or `exec`", self.filename)),
+            None => {
+                halt(format_args!("compiling {} at run time: this program never names `eval` or `exec`", self.filename))
+            }
         }
     }
 }
@@ -66,11 +71,19 @@ fn with_source(source: &Value, function: &str, or_else: &str, then: impl FnOnce(
         return then(SourceText::Text(&text.to_utf8()?));
     }
     let buffer = Buffer::from_arg(source)?;
-    let bytes = buffer.ok_or_else(|| type_error!("{function}() arg 1 must be a string, bytes or {or_else} object"))?.read().to_vec();
+    let bytes = buffer
+        .ok_or_else(|| type_error!("{function}() arg 1 must be a string, bytes or {or_else} object"))?
+        .read()
+        .to_vec();
     then(SourceText::Bytes(&bytes))
 }
 
-fn run(source: &Value, mode: CompileMode, [globals, locals]: [Option<&Value>; 2], closure: Option<Ref<Tuple>>) -> PyResult {
+fn run(
+    source: &Value,
+    mode: CompileMode,
+    [globals, locals]: [Option<&Value>; 2],
+    closure: Option<Ref<Tuple>>,
+) -> PyResult {
     let function = if mode == CompileMode::Eval { "eval" } else { "exec" };
     let (globals, locals) = match (globals, locals) {
         (Some(globals), locals) => (globals.clone(), locals.unwrap_or(globals).clone()),
@@ -115,7 +128,8 @@ fn is_mapping(value: &Value) -> bool {
 }
 
 fn checked_closure(source: &Value, closure: Option<&Value>) -> PyResult<Option<Ref<Tuple>>> {
-    let cells = closure.and_then(Ref::<Tuple>::from_exact).filter(|cells| cells.iter().all(Value::is_a::<VariableCell>));
+    let cells =
+        closure.and_then(Ref::<Tuple>::from_exact).filter(|cells| cells.iter().all(Value::is_a::<VariableCell>));
     match (source.exact::<Code>().map(Code::capture_count), closure) {
         (None | Some(0), None) => Ok(None),
         (None, _) => Err(type_error!("closure can only be used when source is a code object")),
@@ -138,7 +152,9 @@ impl Builtins {
     fn eval(source: &Value, #[none] globals: Option<&Value>, #[none] locals: Option<&Value>) -> PyResult {
         match (globals.filter(|globals| !globals.is_a::<Dict>()), locals) {
             (_, Some(locals)) if !is_mapping(locals) => Err(type_error!("locals must be a mapping")),
-            (Some(other), _) if is_mapping(other) => Err(type_error!("globals must be a real dict; try eval(expr, {{}}, mapping)")),
+            (Some(other), _) if is_mapping(other) => {
+                Err(type_error!("globals must be a real dict; try eval(expr, {{}}, mapping)"))
+            }
             (Some(_), _) => Err(type_error!("globals must be a dict")),
             _ => run(source, CompileMode::Eval, [globals, locals], None),
         }
@@ -169,7 +185,9 @@ impl Builtins {
         #[keyword] _feature_version: Option<i64>,
     ) -> PyResult {
         let filename = crate::system::fspath(filename)?;
-        let filename = filename.downcast::<Bytes>().map_or_else(|| filename.to(), |bytes| Ok(crate::codecs::decode_path(bytes)))?;
+        let filename = filename
+            .downcast::<Bytes>()
+            .map_or_else(|| filename.to(), |bytes| Ok(crate::codecs::decode_path(bytes)))?;
         let mode = match &*mode.to_str() {
             _ if flags & !KNOWN_FLAGS != 0 => return Err(value_error!("compile(): unrecognised flags")),
             _ if !(-1..=2).contains(&optimize) => return Err(value_error!("compile(): invalid optimize value")),
@@ -185,7 +203,8 @@ impl Builtins {
             return if flags & ONLY_TREE == 0 { halt("compile() of a syntax tree") } else { Ok(source.clone()) };
         }
         with_source(source, "compile", "AST", |source| {
-            let future_annotations = flags & Code::FUTURE_ANNOTATIONS != 0 || !dont_inherit && inherits_future_annotations();
+            let future_annotations =
+                flags & Code::FUTURE_ANNOTATIONS != 0 || !dont_inherit && inherits_future_annotations();
             let (optimize, only_tree) = (optimize.max(0) as u8, flags & ONLY_TREE != 0);
             CompileRequest { source, filename: &filename, mode, future_annotations, optimize, only_tree }.run()
         })
@@ -204,7 +223,10 @@ impl Builtins {
     }
 
     fn breakpoint(args: Args) -> PyResult {
-        call_with(&sys_attribute(name!("breakpointhook")).ok_or_else(|| runtime_error!("lost sys.breakpointhook"))?, args)
+        call_with(
+            &sys_attribute(name!("breakpointhook")).ok_or_else(|| runtime_error!("lost sys.breakpointhook"))?,
+            args,
+        )
     }
 
     /// CPython's `site` module adds these two.

@@ -157,7 +157,13 @@ impl Frame {
         let site = Cell::new(routine.prepared().sites.as_ptr());
         // SAFETY: the caller's promise. A zero tag is `None`, whatever follows it.
         unsafe {
-            place.write(Self { result: Field::new(None), site, previous: Cell::new(ptr::null()), routine, object: Field::new(None) });
+            place.write(Self {
+                result: Field::new(None),
+                site,
+                previous: Cell::new(ptr::null()),
+                routine,
+                object: Field::new(None),
+            });
             (0..count).for_each(|index| place.add(1).cast::<[u64; 2]>().add(index).cast::<u64>().write(0));
             NonNull::new_unchecked(place)
         }
@@ -303,7 +309,12 @@ impl Frame {
 
     /// Lends the operands' values side by side, after `first`.
     #[inline(always)]
-    pub(super) fn with_values<R>(&self, first: Option<&Value>, operands: &[Operand], then: impl FnOnce(&[Value]) -> R) -> R {
+    pub(super) fn with_values<R>(
+        &self,
+        first: Option<&Value>,
+        operands: &[Operand],
+        then: impl FnOnce(&[Value]) -> R,
+    ) -> R {
         let mut values = Staging::new(operands.len() + 1);
         // SAFETY: the copies are never dropped, and the originals outlive them.
         let mut lend = |value: &Value| values.push(unsafe { Value::from_raw(value.tag(), value.payload()) });
@@ -377,7 +388,8 @@ impl Staging {
 
     #[inline(always)]
     pub fn as_slice(&mut self) -> &mut [Value] {
-        let start = if self.many.capacity() == 0 { self.few.as_mut_ptr().cast() } else { self.many.as_mut_ptr().cast() };
+        let start =
+            if self.many.capacity() == 0 { self.few.as_mut_ptr().cast() } else { self.many.as_mut_ptr().cast() };
         // SAFETY: that many were pushed.
         unsafe { std::slice::from_raw_parts_mut(start, self.length) }
     }

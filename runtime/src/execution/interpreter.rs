@@ -38,13 +38,13 @@ impl Frame {
     /// Runs the frame from its point to its end.
     pub fn run(&self) -> PyResult {
         self.settle(Flow::Next);
- self.take_result()
+        self.take_result()
     }
 
     /// Raises the pending exception at the frame's point, and runs the frame to its end.
     pub fn run_raising(&self) -> PyResult {
         self.settle(Flow::Raised);
- self.take_result()
+        self.take_result()
     }
 
     /// Runs a frame that has its parameters.
@@ -115,13 +115,17 @@ impl Frame {
     }
 
     pub(super) fn is_running(&self) -> bool {
-        let is_among_callers = |top: &Self| std::iter::successors(Some(top), |it| it.caller()).any(|it| std::ptr::eq(it, self));
+        let is_among_callers =
+            |top: &Self| std::iter::successors(Some(top), |it| it.caller()).any(|it| std::ptr::eq(it, self));
         Self::with_current(is_among_callers).unwrap_or(false)
     }
 
     /// Only a generator's frame can be seen before it has started.
     pub(super) fn is_unstarted(&self) -> bool {
-        self.point().0 == 0 && !self.site().suspends() && self.routine.code.outline.kind.can_suspend() && !self.is_running()
+        self.point().0 == 0
+            && !self.site().suspends()
+            && self.routine.code.outline.kind.can_suspend()
+            && !self.is_running()
     }
 }
 

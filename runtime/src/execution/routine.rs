@@ -54,10 +54,11 @@ impl Routine {
         let address = code.function_number().and_then(|number| Linked::get()?.functions().get(number as usize));
         // SAFETY: the compiler gave that number to the code's generic body.
         let native = address.map(|&address| unsafe { std::mem::transmute::<usize, Body>(address as usize) });
-        let builtins = globals.get_str(name!("__builtins__")).and_then(|builtins| match builtins.downcast::<Module>() {
-            Some(module) => Some(module.dict()),
-            None => builtins.downcast_ref(),
-        });
+        let builtins =
+            globals.get_str(name!("__builtins__")).and_then(|builtins| match builtins.downcast::<Module>() {
+                Some(module) => Some(module.dict()),
+                None => builtins.downcast_ref(),
+            });
         Ref::new(Self {
             body: native.unwrap_or(interpreter::interpret_body),
             prepared: OnceCell::new(),

@@ -50,11 +50,17 @@ pub fn call_function(function: &Value, receiver: Option<&Value>, args: Args) -> 
 
 /// `release` runs once the arguments are bound, so that the callee can be their last owner, as in CPython.
 #[inline(always)]
-pub(super) fn call_function_releasing(callee: &Value, receiver: Option<&Value>, args: Args, release: impl FnOnce()) -> PyResult {
+pub(super) fn call_function_releasing(
+    callee: &Value,
+    receiver: Option<&Value>,
+    args: Args,
+    release: impl FnOnce(),
+) -> PyResult {
     let function: &Function = callee.exact().expect("the callee is a function");
     let given = args.values.len() + usize::from(receiver.is_some());
     let needs_no_binding = args.names.is_none() && function.takes_exactly(given);
-    let mut parameters = Staging::new(if needs_no_binding { given } else { function.signature().parameters.count() as usize });
+    let mut parameters =
+        Staging::new(if needs_no_binding { given } else { function.signature().parameters.count() as usize });
     if needs_no_binding {
         receiver.into_iter().chain(args.values).for_each(|value| parameters.push(value.clone()));
     } else {
@@ -79,7 +85,10 @@ fn bind(function: &Function, receiver: Option<&Value>, args: Args, parameters: &
     for (key, (keyword, value)) in names.iter().zip(args.keywords()) {
         match (signature.find(keyword), &double_star) {
             (Some(index), _) if bound[index].is_some() => {
-                return Err(type_error!("{}() got multiple values for argument '{keyword}'", function.qualified_name()));
+                return Err(type_error!(
+                    "{}() got multiple values for argument '{keyword}'",
+                    function.qualified_name()
+                ));
             }
             (Some(index), _) => bound[index] = Some(value.clone()),
             (None, Some(others)) => others.set(key, value.clone())?,
@@ -111,7 +120,8 @@ fn fill_defaults(function: &Function, signature: &Signature, bound: &mut [Option
     }
     check_complete(function, "positional", positional, positional_names)?;
     if let Some(defaults) = function.keyword_defaults.get() {
-        for (parameter, name) in keyword_only.iter_mut().zip(keyword_names).filter(|(parameter, _)| parameter.is_none()) {
+        for (parameter, name) in keyword_only.iter_mut().zip(keyword_names).filter(|(parameter, _)| parameter.is_none())
+        {
             *parameter = defaults.get_str(name);
         }
     }
@@ -125,7 +135,8 @@ fn check_complete(function: &Function, kind: &str, values: &[Option<Value>], nam
 
 #[cold]
 fn missing_arguments(function: &Function, kind: &str, values: &[Option<Value>], names: &[Ref<Str>]) -> Raised {
-    let missing: Vec<_> = names.iter().zip(values).filter(|(_, value)| value.is_none()).map(|(name, _)| format!("'{name}'")).collect();
+    let missing: Vec<_> =
+        names.iter().zip(values).filter(|(_, value)| value.is_none()).map(|(name, _)| format!("'{name}'")).collect();
     let listed = match &missing[..] {
         [leading @ .., _, _] if !leading.is_empty() => {
             format!("{}, and {}", missing[..missing.len() - 1].join(", "), missing[missing.len() - 1])
@@ -146,7 +157,11 @@ fn too_many_positional(function: &Function, given: usize, bound: &[Option<Value>
     let given = match bound[most..].iter().flatten().count() {
         0 => format!("{given} {}", if given == 1 { "was" } else { "were" }),
         keywords => {
-            format!("{given} positional argument{} (and {keywords} keyword-only argument{}) were", plural(given), plural(keywords))
+            format!(
+                "{given} positional argument{} (and {keywords} keyword-only argument{}) were",
+                plural(given),
+                plural(keywords)
+            )
         }
     };
     type_error!("{}() takes {takes} but {given} given", function.qualified_name())

@@ -67,7 +67,8 @@ pub(super) struct FunctionSite {
 impl Site {
     /// The extra site, through which a generic body polls at its loop headers.
     pub(super) fn safe_point(handler: Handler) -> Self {
-        let limit = std::ptr::from_ref(&*crate::core::state::STATE).addr() as isize + layout::state::DEPTH_LIMIT as isize;
+        let limit =
+            std::ptr::from_ref(&*crate::core::state::STATE).addr() as isize + layout::state::DEPTH_LIMIT as isize;
         Self { handler, dst: None, entry: 0, operands: [Operand(limit); 3], data: Data::Nothing }
     }
 

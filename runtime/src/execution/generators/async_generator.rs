@@ -53,7 +53,9 @@ impl AsyncGenerator {
     }
 
     fn finalize(this: &Value) {
-        let Some(generator) = this.exact::<Self>().filter(|it| it.suspended.state.get() != State::Finished) else { return };
+        let Some(generator) = this.exact::<Self>().filter(|it| it.suspended.state.get() != State::Finished) else {
+            return;
+        };
         match generator.finalizer.get().filter(|_| !generator.is_closed.get()) {
             Some(finalizer) if call1(&finalizer, this).is_err() => report_unraisable(this),
             Some(_) => {}
@@ -83,7 +85,11 @@ impl AsyncGenerator {
     }
 
     fn athrow(this: Ref<Self>, arguments: &[Value]) -> PyResult<Ref<Awaitable>> {
-        Self::awaitable(this, ThrowAwaitable::class(), Request { sent: None, thrown: Some(Tuple::from_slice(arguments)) })
+        Self::awaitable(
+            this,
+            ThrowAwaitable::class(),
+            Request { sent: None, thrown: Some(Tuple::from_slice(arguments)) },
+        )
     }
 
     fn aclose(this: Ref<Self>) -> PyResult<Ref<Awaitable>> {
@@ -135,7 +141,11 @@ struct Awaitable {
 impl Awaitable {
     fn check_usable(&self) -> PyResult<()> {
         let methods = if self.request.sent.is_some() { "__anext__()/asend()" } else { "aclose()/athrow()" };
-        if self.progress.get() == Progress::Done { Err(runtime_error!("cannot reuse already awaited {methods}")) } else { Ok(()) }
+        if self.progress.get() == Progress::Done {
+            Err(runtime_error!("cannot reuse already awaited {methods}"))
+        } else {
+            Ok(())
+        }
     }
 
     fn is_closing(&self) -> bool {
@@ -176,7 +186,10 @@ impl Awaitable {
 
     fn check_can_throw(&self, value: &Value) -> PyResult<()> {
         let Raised = if self.generator.is_awaited.get() {
-            runtime_error!("{}(): asynchronous generator is already running", if self.is_closing() { "aclose" } else { "athrow" })
+            runtime_error!(
+                "{}(): asynchronous generator is already running",
+                if self.is_closing() { "aclose" } else { "athrow" }
+            )
         } else if self.generator.is_closed.get() {
             StopAsyncIteration::raise(&[])
         } else if value.is_none() {

@@ -67,7 +67,9 @@ pub fn yield_from_iterator(iterable: &Value) -> PyResult {
     if !iterable.is_a::<Coroutine>() {
         return iter(iterable);
     }
-    let may_await = |frame: &Frame| frame.routine.code.is_iterable_coroutine || frame.routine.code.outline.kind == CodeKind::Coroutine;
+    let may_await = |frame: &Frame| {
+        frame.routine.code.is_iterable_coroutine || frame.routine.code.outline.kind == CodeKind::Coroutine
+    };
     match Frame::with_current(may_await) {
         Some(true) => Ok(iterable.clone()),
         _ => Err(type_error!("cannot 'yield from' a coroutine object in a non-coroutine generator")),
@@ -79,7 +81,8 @@ pub fn awaitable_iterator(awaitable: &Value) -> PyResult {
         return Ok(awaitable.clone());
     }
     let method = lookup_special(awaitable, name!("__await__"))?;
-    let method = method.ok_or_else(|| type_error!("object {} can't be used in 'await' expression", awaitable.type_name()))?;
+    let method =
+        method.ok_or_else(|| type_error!("object {} can't be used in 'await' expression", awaitable.type_name()))?;
     match call(&method, &[])? {
         coroutine if is_coroutine(&coroutine) => Err(type_error!("__await__() returned a coroutine")),
         iterator if is_iterator(&iterator) => Ok(iterator),
@@ -89,9 +92,13 @@ pub fn awaitable_iterator(awaitable: &Value) -> PyResult {
 
 /// For `await`; in `async with`, `origin` is the method that gave the value.
 pub fn awaited_iterator(awaitable: &Value, origin: Option<&Str>) -> PyResult {
-    if let Some(origin) = origin.filter(|_| !is_coroutine(awaitable) && awaitable.class().lookup(name!("__await__")).is_none()) {
+    if let Some(origin) =
+        origin.filter(|_| !is_coroutine(awaitable) && awaitable.class().lookup(name!("__await__")).is_none())
+    {
         let class = awaitable.type_name();
-        return Err(type_error!("'async with' received an object from {origin} that does not implement __await__: {class}"));
+        return Err(type_error!(
+            "'async with' received an object from {origin} that does not implement __await__: {class}"
+        ));
     }
     if awaitable.exact::<Coroutine>().is_some_and(|coroutine| coroutine.suspended.delegate().is_some()) {
         return Err(runtime_error!("coroutine is being awaited already"));
@@ -101,20 +108,27 @@ pub fn awaited_iterator(awaitable: &Value, origin: Option<&Str>) -> PyResult {
 
 pub fn async_iterator(iterable: &Value) -> PyResult {
     let method = lookup_special(iterable, name!("__aiter__"))?;
-    let method = method.ok_or_else(|| type_error!("'async for' requires an object with __aiter__ method, got {}", iterable.type_name()))?;
+    let method = method.ok_or_else(|| {
+        type_error!("'async for' requires an object with __aiter__ method, got {}", iterable.type_name())
+    })?;
     match call(&method, &[])? {
         iterator if iterator.class().lookup(name!("__anext__")).is_some() => Ok(iterator),
-        other => {
-            Err(type_error!("'async for' received an object from __aiter__ that does not implement __anext__: {}", other.type_name()))
-        }
+        other => Err(type_error!(
+            "'async for' received an object from __aiter__ that does not implement __anext__: {}",
+            other.type_name()
+        )),
     }
 }
 
 pub fn async_next(iterator: &Value) -> PyResult {
     let method = lookup_special(iterator, name!("__anext__"))?;
-    let method = method.ok_or_else(|| type_error!("'async for' requires an iterator with __anext__ method, got {}", iterator.type_name()))?;
+    let method = method.ok_or_else(|| {
+        type_error!("'async for' requires an iterator with __anext__ method, got {}", iterator.type_name())
+    })?;
     let awaitable = call(&method, &[])?;
     awaitable_iterator(&awaitable).map_err(|Raised| {
-        exceptions::raise_from_pending(|| type_error!("'async for' received an invalid object from __anext__: {}", awaitable.type_name()))
+        exceptions::raise_from_pending(|| {
+            type_error!("'async for' received an invalid object from __anext__: {}", awaitable.type_name())
+        })
     })
 }

@@ -46,7 +46,8 @@ macro_rules! named_methods {
 
             #[setter]
             fn set___name__(&self, name: Option<&Value>) -> PyResult<()> {
-                $crate::execution::objects::required(name, "__name__", "string").map(|name| self.suspended.name.set(name))
+                $crate::execution::objects::required(name, "__name__", "string")
+                    .map(|name| self.suspended.name.set(name))
             }
 
             #[getter]

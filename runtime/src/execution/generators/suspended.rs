@@ -5,7 +5,9 @@ use nilpy_ir::core::CodeKind;
 
 use super::awaiting::{close_delegate, send_to, throw_into};
 use crate::core::state::THREAD;
-use crate::exceptions::{Exception, GeneratorExit, StopAsyncIteration, StopIteration, is_exception, is_exception_class};
+use crate::exceptions::{
+    Exception, GeneratorExit, StopAsyncIteration, StopIteration, is_exception, is_exception_class,
+};
 use crate::execution::frame::BoxedFrame;
 use crate::execution::site::Data;
 use crate::execution::{Code, Frame, FrameObject, Traceback, report_unraisable};
@@ -55,7 +57,8 @@ impl Suspended {
     #[inline]
     pub fn new(frame: BoxedFrame, names: Option<[Ref<Str>; 2]>) -> Self {
         let code = frame.routine.code.clone();
-        let [name, qualified_name] = names.unwrap_or_else(|| [code.name.clone(), code.qualified_name.clone()]).map(Field::new);
+        let [name, qualified_name] =
+            names.unwrap_or_else(|| [code.name.clone(), code.qualified_name.clone()]).map(Field::new);
         let (frame, state) = (RefCell::new(Some(frame)), Cell::new(State::Unstarted));
         Self { frame, state, handled: Field::new(None), code, name, qualified_name }
     }
@@ -249,7 +252,9 @@ pub(super) fn thrown_exception(arguments: &[Value]) -> PyResult {
         None if is_exception(first) => return Err(type_error!("instance exception may not have a separate value")),
         None => {
             let class = first.type_name();
-            return Err(type_error!("exceptions must be classes or instances deriving from BaseException, not {class}"));
+            return Err(type_error!(
+                "exceptions must be classes or instances deriving from BaseException, not {class}"
+            ));
         }
     };
     if !is_exception(&exception) {

@@ -33,14 +33,21 @@ pub fn plain_call(frame: &Frame, site: &Site) -> PyResult<()> {
 }
 
 #[inline(never)]
-fn call_with_borrowed(frame: &Frame, callee: &Value, receiver: Option<Register>, arguments: &[Operand], names: Option<&Tuple>) -> PyResult {
+fn call_with_borrowed(
+    frame: &Frame,
+    callee: &Value,
+    receiver: Option<Register>,
+    arguments: &[Operand],
+    names: Option<&Tuple>,
+) -> PyResult {
     let release = || {
         receiver.into_iter().for_each(|receiver| frame.at(receiver).set(None));
         frame.release_all(arguments);
     };
     frame.with_values(receiver.map(|receiver| frame.get(Operand::borrowing(receiver))), arguments, |values| {
         let args = Args::new(values, names);
-        let (function, bound) = callee.exact::<Method>().map_or((callee, None), |it| (&it.function, Some(&it.receiver)));
+        let (function, bound) =
+            callee.exact::<Method>().map_or((callee, None), |it| (&it.function, Some(&it.receiver)));
         if function.exact::<Function>().is_some() {
             return call_function_releasing(function, bound, args, release);
         }
@@ -69,7 +76,8 @@ pub fn rare(frame: &Frame, site: &Site) -> PyResult<()> {
 
 pub fn function(frame: &Frame, site: &Site) {
     data!(site, Function(parts));
-    let tuple = |items: &[Operand]| (!items.is_empty()).then(|| Tuple::from_fn(items.len(), |at| frame.take(items[at])));
+    let tuple =
+        |items: &[Operand]| (!items.is_empty()).then(|| Tuple::from_fn(items.len(), |at| frame.take(items[at])));
     let keyword_defaults = (!parts.keyword_defaults.is_empty()).then(|| {
         let defaults = Dict::new();
         parts.keyword_defaults.iter().for_each(|(name, value)| defaults.set_str(name, frame.take(*value)));

@@ -142,7 +142,9 @@ pub fn unpack(frame: &Frame, site: &Site) -> PyResult<()> {
         View::Tuple(items) if star.is_none() && items.len() == targets.len() => {
             targets.iter().zip(items.iter().cloned()).for_each(fill);
         }
-        View::List(items) if star.is_none() && items.len() == targets.len() => targets.iter().zip(items.iter()).for_each(fill),
+        View::List(items) if star.is_none() && items.len() == targets.len() => {
+            targets.iter().zip(items.iter()).for_each(fill)
+        }
         _ => targets.iter().zip(operations::unpack(source, targets.len(), *star)?).for_each(fill),
     }
     frame.release(site.operands[0]);

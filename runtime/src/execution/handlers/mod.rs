@@ -168,8 +168,12 @@ impl Decoder<'_> {
             Op::StoreCell(cell, _) => (handler!(variables::store_cell), register(cell)),
             Op::DeleteCell(cell) => (handler!(variables::delete_cell), register(cell)),
             Op::FrameIntrinsic(FrameIntrinsic::ImportStar, _) => (handler!(variables::import_star), Data::Nothing),
-            Op::FrameIntrinsic(FrameIntrinsic::SetUpAnnotations, _) => (handler!(variables::set_up_annotations), Data::Nothing),
-            Op::FrameIntrinsic(FrameIntrinsic::LoadNameOrCell, _) => (handler!(variables::load_name_or_cell), Data::Nothing),
+            Op::FrameIntrinsic(FrameIntrinsic::SetUpAnnotations, _) => {
+                (handler!(variables::set_up_annotations), Data::Nothing)
+            }
+            Op::FrameIntrinsic(FrameIntrinsic::LoadNameOrCell, _) => {
+                (handler!(variables::load_name_or_cell), Data::Nothing)
+            }
 
             Op::Unary(op, _) => (specialised!(data::unary_operator, op, UnaryOp: Negate Plus Invert), Data::Nothing),
             Op::Binary { op, in_place, .. } => {
@@ -177,9 +181,10 @@ impl Decoder<'_> {
                     Add Subtract Multiply MatrixMultiply Divide FloorDivide Modulo Power ShiftLeft ShiftRight And Or Xor);
                 (handler, Data::Flag(*in_place))
             }
-            Op::Compare { op, .. } => {
-                (specialised!(data::comparison, op, CompareOp: Less LessEqual Equal NotEqual Greater GreaterEqual), Data::Nothing)
-            }
+            Op::Compare { op, .. } => (
+                specialised!(data::comparison, op, CompareOp: Less LessEqual Equal NotEqual Greater GreaterEqual),
+                Data::Nothing,
+            ),
             Op::Is { negated, .. } => (handler!(data::identity), Data::Flag(*negated)),
             Op::Contains { negated, .. } => (handler!(data::membership), Data::Flag(*negated)),
             Op::Truth { negated, .. } => (handler!(data::truth_value), Data::Flag(*negated)),
@@ -190,21 +195,24 @@ impl Decoder<'_> {
             Op::SetItem { .. } => (handler!(data::set_element), Data::Nothing),
             Op::DeleteItem { .. } => (handler!(data::delete_element), Data::Nothing),
             Op::GetSlice { bounds, .. } => (handler!(data::slice), Data::Operands(self.operands(bounds))),
-            Op::Build(collection, items) => {
-                (specialised!(data::build, collection, Collection: Tuple List Set Dict Slice String), Data::Operands(self.operands(items)))
-            }
+            Op::Build(collection, items) => (
+                specialised!(data::build, collection, Collection: Tuple List Set Dict Slice String),
+                Data::Operands(self.operands(items)),
+            ),
             Op::Append(_, collection, _) => (handler!(data::append), register(collection)),
             Op::Format { conversion, spec, .. } => {
                 (handler!(data::format_field), Data::Format { conversion: *conversion, has_spec: spec.is_some() })
             }
-            Op::Unpack { targets, star, .. } => {
-                (handler!(data::unpack), Data::Unpack { targets: targets.iter().copied().map(Register::new).collect(), star: *star })
-            }
+            Op::Unpack { targets, star, .. } => (
+                handler!(data::unpack),
+                Data::Unpack { targets: targets.iter().copied().map(Register::new).collect(), star: *star },
+            ),
 
             Op::LoadMethod { name, receiver, .. } => (handler!(calls::method), attribute(name, Some(*receiver))),
             Op::Call { receiver, arguments, keywords, .. } => {
                 let (receiver, arguments) = (receiver.map(Register::new), self.operands(arguments));
-                let keywords = (!keywords.is_empty()).then(|| keywords.iter().map(|name| Str::interned(name)).collect());
+                let keywords =
+                    (!keywords.is_empty()).then(|| keywords.iter().map(|name| Str::interned(name)).collect());
                 (handler!(calls::plain_call), Data::Call { receiver, arguments, keywords })
             }
             Op::CallSpread { .. } => (handler!(calls::spread_call), Data::Nothing),
@@ -215,19 +223,27 @@ impl Decoder<'_> {
                     code: code.into_raw().into_u32(),
                     routine: Field::new(None),
                     defaults: self.operands(defaults),
-                    keyword_defaults: keyword_defaults.iter().map(|(name, value)| (Str::interned(name), self.operand(*value))).collect(),
+                    keyword_defaults: keyword_defaults
+                        .iter()
+                        .map(|(name, value)| (Str::interned(name), self.operand(*value)))
+                        .collect(),
                     annotations: annotations.map(|annotations| self.operand(annotations)),
                     captures: captures.iter().map(|&cell| Operand::borrowing(Register::new(cell))).collect(),
                     once: *once,
                 };
                 (handler!(calls::function), Data::Function(Box::new(site)))
             }
-            Op::MakeClass { name, keywords, once, .. } => {
-                (handler!(calls::class), Data::Class { name: Str::interned(name), has_keywords: keywords.is_some(), once: *once })
-            }
+            Op::MakeClass { name, keywords, once, .. } => (
+                handler!(calls::class),
+                Data::Class { name: Str::interned(name), has_keywords: keywords.is_some(), once: *once },
+            ),
             Op::Import { module, names, level } => {
-                let names = names.as_ref().map(|names| names.iter().map(|name| Str::interned(name)).collect::<Ref<Tuple>>());
-                (handler!(calls::import), Data::Import { module: Str::interned(module), names: names.into(), level: *level })
+                let names =
+                    names.as_ref().map(|names| names.iter().map(|name| Str::interned(name)).collect::<Ref<Tuple>>());
+                (
+                    handler!(calls::import),
+                    Data::Import { module: Str::interned(module), names: names.into(), level: *level },
+                )
             }
             Op::ImportFrom { name, .. } => (handler!(calls::import_name), named(name)),
 

@@ -28,7 +28,8 @@ fn unbound(frame: &Frame, register: Register) -> Raised {
     let in_inlined_scope = frame.routine.details(frame.point()).location.scope.is_some();
     let name = &local.name;
     if local.kind == LocalKind::Captured || in_inlined_scope && local.kind != LocalKind::Inlined {
-        let message = format!("cannot access free variable '{name}' where it is not associated with a value in enclosing scope");
+        let message =
+            format!("cannot access free variable '{name}' where it is not associated with a value in enclosing scope");
         return operations::name_error(message, &Str::interned(name));
     }
     error!(UnboundLocalError, "cannot access local variable '{name}' where it is not associated with a value")
@@ -72,7 +73,10 @@ fn look_up(namespace: &Value, name: &Str) -> PyResult<Option<Value>> {
 pub fn load_name(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Name(name));
     let outside = || frame.routine.globals.get_str(name).or_else(|| frame.routine.builtins.get_str(name));
-    frame.put(site, look_up(&frame.namespace(), name)?.or_else(outside).ok_or_else(|| operations::undefined_name(name))?);
+    frame.put(
+        site,
+        look_up(&frame.namespace(), name)?.or_else(outside).ok_or_else(|| operations::undefined_name(name))?,
+    );
     Ok(())
 }
 

@@ -6,7 +6,9 @@ use nilpy_ir::core::CodeKind;
 
 use super::spec::new_spec;
 use crate::execution::evaluation::CompileRequest;
-use crate::execution::{Code, CompileMode, Frame, Module, Routine, SourceText, Unit, program, run_in_namespace, source_text, sys_attribute};
+use crate::execution::{
+    Code, CompileMode, Frame, Module, Routine, SourceText, Unit, program, run_in_namespace, source_text, sys_attribute,
+};
 use crate::native::ModuleDefinition;
 use crate::prelude::*;
 use crate::system::OrRaise;
@@ -35,7 +37,8 @@ fn native_module(name: &str) -> Option<&'static ModuleDefinition> {
 /// Whether the import that is running, or one that led to it, is in a `try`.
 fn is_guarded() -> bool {
     let is_import = |frame: &Frame| {
-        frame.routine.code.outline.kind == CodeKind::Module || frame.routine.code.filename.to_str().contains("/importlib/")
+        frame.routine.code.outline.kind == CodeKind::Module
+            || frame.routine.code.filename.to_str().contains("/importlib/")
     };
     let guarded = Frame::with_current(|top| {
         let importers = std::iter::successors(Some(top), |frame| frame.caller().filter(|_| is_import(frame)));
@@ -63,7 +66,9 @@ impl Importer {
         let path = Path::new(module.path);
         Some(match (module.is_package, path.extension().is_some_and(|extension| extension == "py")) {
             (true, false) => Self::spec(name, Origin::Folder, None, Some(path)),
-            (is_package, _) => Self::spec(name, Origin::Embedded(index), Some(path), path.parent().filter(|_| is_package)),
+            (is_package, _) => {
+                Self::spec(name, Origin::Embedded(index), Some(path), path.parent().filter(|_| is_package))
+            }
         })
     }
 
@@ -89,7 +94,9 @@ impl Importer {
                 module if module.codes.is_empty() => compile(SourceText::Text(&source_text(module)), module.path),
                 _ => Ok(Some(Unit::embedded(*index).body())),
             },
-            Some(Origin::File(path)) => compile(SourceText::Bytes(&std::fs::read(path).or_raise()?), &path.to_string_lossy()),
+            Some(Origin::File(path)) => {
+                compile(SourceText::Bytes(&std::fs::read(path).or_raise()?), &path.to_string_lossy())
+            }
             _ => Ok(None),
         }
     }
@@ -116,7 +123,12 @@ impl Importer {
 
 #[class("_imp.Importer")]
 impl Importer {
-    fn find_spec(&self, #[named] fullname: &Str, #[none] path: Option<&Value>, target: Option<&Value>) -> PyResult<Option<Value>> {
+    fn find_spec(
+        &self,
+        #[named] fullname: &Str,
+        #[none] path: Option<&Value>,
+        target: Option<&Value>,
+    ) -> PyResult<Option<Value>> {
         let (name, _) = (fullname.to_str(), target);
         if let Some(definition) = native_module(&name) {
             return Ok(Some(Self::spec(fullname, Origin::Native(definition), None, None)));
@@ -126,7 +138,9 @@ impl Importer {
         }
         match Self::find_embedded(fullname) {
             Some(spec) => Ok(Some(spec)),
-            None => Self::find_file(fullname, &path.cloned().or_else(|| sys_attribute(name!("path"))).unwrap_or_default()),
+            None => {
+                Self::find_file(fullname, &path.cloned().or_else(|| sys_attribute(name!("path"))).unwrap_or_default())
+            }
         }
     }
 

@@ -33,8 +33,12 @@ pub fn import_module(name: &str) -> PyResult {
 
 pub fn import_statement(routine: &Routine, name: &Str, from_list: &Value, level: u32) -> PyResult {
     match routine.builtins.get_str(name!("__import__")) {
-        Some(original) if is_builtin(&original, name!("__import__")) => import_relative(name, Some(&routine.globals), from_list, level),
-        Some(hook) => call(&hook, &[name.into(), (&routine.globals).into(), Value::NONE, from_list.clone(), level.into()]),
+        Some(original) if is_builtin(&original, name!("__import__")) => {
+            import_relative(name, Some(&routine.globals), from_list, level)
+        }
+        Some(hook) => {
+            call(&hook, &[name.into(), (&routine.globals).into(), Value::NONE, from_list.clone(), level.into()])
+        }
         None => Err(error!(ImportError, "__import__ not found")),
     }
 }
@@ -61,12 +65,17 @@ pub(super) fn import_relative(name: &Str, globals: Option<&Dict>, from_list: &Va
 fn anchor(globals: Option<&Dict>, level: u32) -> PyResult<String> {
     let globals = globals.ok_or_else(|| type_error!("globals must be a dict"))?;
     let known = |key| globals.get_str(key).filter(|value| !value.is_none());
-    let text = |value: Value, what: &str| value.downcast().map(Str::to_string).ok_or_else(|| type_error!("{what} must be a string"));
+    let text = |value: Value, what: &str| {
+        value.downcast().map(Str::to_string).ok_or_else(|| type_error!("{what} must be a string"))
+    };
     let package = match (known(name!("__package__")), known(name!("__spec__"))) {
         (Some(package), _) => text(package, "package")?,
         (None, Some(spec)) => text(get_attr(&spec, name!("parent"))?, "__spec__.parent")?,
         (None, None) => {
-            let name = text(known(name!("__name__")).ok_or_else(|| error!(KeyError, "'__name__' not in globals"))?, "__name__")?;
+            let name = text(
+                known(name!("__name__")).ok_or_else(|| error!(KeyError, "'__name__' not in globals"))?,
+                "__name__",
+            )?;
             if known(name!("__path__")).is_some() { name } else { parent_name(&name).into() }
         }
     };
@@ -84,9 +93,12 @@ fn parent_name(name: &str) -> &str {
 fn import_absolute(name: &Str) -> PyResult {
     let _lock = IMPORT_LOCK.hold();
     match modules().get_str(name) {
-        Some(blocked) if blocked.is_none() => Err(not_found(format!("import of {name} halted; None in sys.modules"), name)),
+        Some(blocked) if blocked.is_none() => {
+            Err(not_found(format!("import of {name} halted; None in sys.modules"), name))
+        }
         Some(module) => Ok(module),
-        None => find_and_load(name)?.map_or_else(|| Err(not_found(format!("No module named {}", repr(&name.as_value())?), name)), Ok),
+        None => find_and_load(name)?
+            .map_or_else(|| Err(not_found(format!("No module named {}", repr(&name.as_value())?), name)), Ok),
     }
 }
 
@@ -123,7 +135,8 @@ fn find_spec(name: &Str, path: &Value) -> PyResult<Option<Value>> {
 
 fn load(name: &Str, spec: &Value) -> PyResult {
     let loader = get_attr(spec, name!("loader"))?;
-    let created = loader.non_none().map(|loader| call_method(loader, name!("create_module"), args![spec])).transpose()?;
+    let created =
+        loader.non_none().map(|loader| call_method(loader, name!("create_module"), args![spec])).transpose()?;
     let module = created.filter(|created| !created.is_none()).unwrap_or_else(|| Module::new(name).into());
     spec::describe_module(&module, spec)?;
     modules().set_str(name, module.clone());
@@ -140,12 +153,15 @@ fn load(name: &Str, spec: &Value) -> PyResult {
 
 /// In `from package import names`, a name may be a submodule that has yet to be imported.
 fn import_submodules(package: &Value, names: &Value, expand_star: bool) -> PyResult<()> {
-    let is_plain_module = package.exact::<Module>().map(Module::dict).is_some_and(|dict| dict.get_str(name!("__path__")).is_none());
+    let is_plain_module =
+        package.exact::<Module>().map(Module::dict).is_some_and(|dict| dict.get_str(name!("__path__")).is_none());
     if is_plain_module || !has_attr(package, name!("__path__"))? {
         return Ok(());
     }
     for name in collect(names)? {
-        let name: &Str = name.downcast().ok_or_else(|| type_error!("Item in ``from list'' must be str, not {}", name.type_name()))?;
+        let name: &Str = name
+            .downcast()
+            .ok_or_else(|| type_error!("Item in ``from list'' must be str, not {}", name.type_name()))?;
         if name == "*" {
             let all = get_optional_attr(package, name!("__all__"))?.filter(|_| expand_star);
             all.map(|all| import_submodules(package, &all, false)).transpose()?;
@@ -167,7 +183,8 @@ pub fn import_from(module: &Value, name: &Str) -> PyResult {
     }
     let text = |key| Ok(get_optional_attr(module, key)?.filter(Value::is_a::<Str>));
     let (package, file) = (text(name!("__name__"))?, text(name!("__file__"))?);
-    let shown = package.as_ref().map(to_str).transpose()?.map_or("<unknown module name>".into(), |name| name.to_string());
+    let shown =
+        package.as_ref().map(to_str).transpose()?.map_or("<unknown module name>".into(), |name| name.to_string());
     // In a circular import, a submodule is in `sys.modules` before it is an attribute.
     if let Some(submodule) = modules().get_str(&Str::new(&format!("{shown}.{name}"))) {
         return Ok(submodule);
@@ -179,7 +196,11 @@ pub fn import_from(module: &Value, name: &Str) -> PyResult {
         Some(file) => format!("cannot import name '{name}' from '{shown}' ({file})"),
         None => format!("cannot import name '{name}' from '{shown}' (unknown location)"),
     };
-    Err(raise_with_attributes(ImportError::class(), message, &[(name!("name"), package.into()), (name!("path"), file.into())]))
+    Err(raise_with_attributes(
+        ImportError::class(),
+        message,
+        &[(name!("name"), package.into()), (name!("path"), file.into())],
+    ))
 }
 
 pub(super) fn import_star(module: &Value, namespace: &Value) -> PyResult<()> {

@@ -209,7 +209,10 @@ impl Code {
             (qualified_name.contains("<locals>"), flags::NESTED),
             (self.is_iterable_coroutine, flags::ITERABLE_COROUTINE),
         ];
-        optional.into_iter().filter(|&(is_on, _)| is_on).fold(flags::FUNCTION | future | of_kind, |all, (_, flag)| all | flag)
+        optional
+            .into_iter()
+            .filter(|&(is_on, _)| is_on)
+            .fold(flags::FUNCTION | future | of_kind, |all, (_, flag)| all | flag)
     }
 
     /// A function's docstring, or `None`, comes first.

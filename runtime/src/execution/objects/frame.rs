@@ -25,7 +25,9 @@ pub struct FrameObject {
 
 impl Frame {
     pub fn object(&self) -> Ref<FrameObject> {
-        self.object.get_or_insert_with(|| Ref::new(FrameObject { live: Link::to(self), ..FrameObject::ended(&self.routine, 0) }))
+        self.object.get_or_insert_with(|| {
+            Ref::new(FrameObject { live: Link::to(self), ..FrameObject::ended(&self.routine, 0) })
+        })
     }
 
     pub(in crate::execution) fn set_namespace(&self, namespace: &Value) {
@@ -69,12 +71,18 @@ impl FrameObject {
     pub(super) fn of_inlined(frame: &Frame, scope: &InlinedScope, line: u32) -> Ref<Self> {
         let mut code = Code::clone(&frame.routine.code);
         code.name = Str::interned(&scope.name);
-        Ref::new(Self { code: Ref::new(code), back: Field::new(Some(frame.object())), ..Self::ended(&frame.routine, line) })
+        Ref::new(Self {
+            code: Ref::new(code),
+            back: Field::new(Some(frame.object())),
+            ..Self::ended(&frame.routine, line)
+        })
     }
 
     /// The frame that many calls up from the running one.
     pub fn at_depth(depth: usize) -> Option<Ref<Self>> {
-        Frame::with_current(|frame| std::iter::successors(Some(frame), |frame| frame.caller()).nth(depth).map(Frame::object))?
+        Frame::with_current(|frame| {
+            std::iter::successors(Some(frame), |frame| frame.caller()).nth(depth).map(Frame::object)
+        })?
     }
 
     fn point(&self) -> Option<Point> {
@@ -88,9 +96,11 @@ impl FrameObject {
             CodeKind::Module => (&self.routine.globals).into(),
             _ => Dict::new().into(),
         });
-        let live = self.live.with(|frame| frame.registers().iter().take(outline.locals.len()).map(Field::get).collect());
+        let live =
+            self.live.with(|frame| frame.registers().iter().take(outline.locals.len()).map(Field::get).collect());
         let values: Vec<_> = live.unwrap_or_else(|| self.locals.borrow().clone());
-        let is_hidden = |kind| kind == LocalKind::Inlined || kind != LocalKind::Plain && outline.kind == CodeKind::Class;
+        let is_hidden =
+            |kind| kind == LocalKind::Inlined || kind != LocalKind::Plain && outline.kind == CodeKind::Class;
         for (index, local) in outline.locals.iter().enumerate().filter(|(_, local)| !is_hidden(local.kind)) {
             let name = Str::interned(&local.name);
             match values.get(index).cloned().flatten().and_then(|value| content(local.kind, value)) {
@@ -153,7 +163,9 @@ impl FrameObject {
     #[getter]
     pub fn f_lineno(&self) -> u32 {
         match self.point() {
-            Some(_) if self.live.with(Frame::is_unstarted) == Some(true) => self.code.shift_line(self.code.outline.first_line),
+            Some(_) if self.live.with(Frame::is_unstarted) == Some(true) => {
+                self.code.shift_line(self.code.outline.first_line)
+            }
             Some(point) => self.routine.line(point),
             None => self.line.get(),
         }
@@ -195,7 +207,8 @@ pub fn implicit_super_arguments() -> PyResult<(Value, Value)> {
         }
         let receiver = registers[0].get().and_then(|first| content(outline.locals[0].kind, first));
         let receiver = receiver.ok_or_else(|| runtime_error!("super(): arg[0] deleted"))?;
-        let index = outline.locals.iter().position(|local| local.kind == LocalKind::Captured && local.name == "__class__");
+        let index =
+            outline.locals.iter().position(|local| local.kind == LocalKind::Captured && local.name == "__class__");
         let cell = index.and_then(|index| registers[index].get()?.downcast_ref());
         let cell = cell.ok_or_else(|| runtime_error!("super(): __class__ cell not found"))?;
         Ok((operations::super_class(&cell)?, receiver))

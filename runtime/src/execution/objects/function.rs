@@ -139,10 +139,17 @@ impl Function {
 
 /// The value to store in an attribute that holds a `T` or `None`.
 fn optional<T: crate::core::HeapType>(value: Option<&Value>, attribute: &str) -> PyResult<Option<Ref<T>>> {
-    value.and_then(Value::non_none).map(|value| required(Some(value), attribute, &T::expected().full_name())).transpose()
+    value
+        .and_then(Value::non_none)
+        .map(|value| required(Some(value), attribute, &T::expected().full_name()))
+        .transpose()
 }
 
-pub(in crate::execution) fn required<T: crate::core::HeapType>(value: Option<&Value>, attribute: &str, kind: &str) -> PyResult<Ref<T>> {
+pub(in crate::execution) fn required<T: crate::core::HeapType>(
+    value: Option<&Value>,
+    attribute: &str,
+    kind: &str,
+) -> PyResult<Ref<T>> {
     value.and_then(Value::downcast_ref).ok_or_else(|| type_error!("{attribute} must be set to a {kind} object"))
 }
 
@@ -155,8 +162,10 @@ impl Function {
         #[none] argdefs: Option<&Value>,
         #[none] closure: Option<&Value>,
     ) -> PyResult<Self> {
-        let defaults = argdefs.map(|it| it.downcast_ref().ok_or_else(|| type_error!("arg 4 (defaults) must be None or tuple")));
-        let closure = closure.map(|it| it.downcast_ref::<Tuple>().ok_or_else(|| type_error!("arg 5 (closure) must be None or tuple")));
+        let defaults =
+            argdefs.map(|it| it.downcast_ref().ok_or_else(|| type_error!("arg 4 (defaults) must be None or tuple")));
+        let closure = closure
+            .map(|it| it.downcast_ref::<Tuple>().ok_or_else(|| type_error!("arg 5 (closure) must be None or tuple")));
         let (defaults, closure, needed) = (defaults.transpose()?, closure.transpose()?, code.capture_count());
         let cells = closure.as_deref().map_or(&[][..], |cells| cells);
         if closure.is_none() && needed > 0 {
@@ -168,9 +177,13 @@ impl Function {
         if let Some(other) = cells.iter().find(|cell| !cell.is_a::<VariableCell>()) {
             return Err(type_error!("arg 5 (closure) expected cell, found {}", other.type_name()));
         }
-        let function = Self::new(Routine::new(code, globals), FunctionParts { defaults, closure, ..FunctionParts::default() });
+        let function =
+            Self::new(Routine::new(code, globals), FunctionParts { defaults, closure, ..FunctionParts::default() });
         if let Some(name) = name {
-            function.description().name.set(name.downcast_ref().ok_or_else(|| type_error!("arg 3 (name) must be None or string"))?);
+            function
+                .description()
+                .name
+                .set(name.downcast_ref().ok_or_else(|| type_error!("arg 3 (name) must be None or string"))?);
         }
         Ok(function)
     }
@@ -290,7 +303,8 @@ impl Function {
         let field = &self.description().annotations;
         let annotations = field.get_or_insert_with(|| Dict::new().into());
         let Some(pairs) = annotations.exact::<Tuple>() else { return Ok(annotations) };
-        crate::execution::operations::build(nilpy_ir::core::Collection::Dict, pairs).inspect(|dict| field.set(Some(dict.clone())))
+        crate::execution::operations::build(nilpy_ir::core::Collection::Dict, pairs)
+            .inspect(|dict| field.set(Some(dict.clone())))
     }
 
     #[setter]

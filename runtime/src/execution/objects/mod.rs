@@ -9,8 +9,8 @@ mod traceback;
 
 pub use code::Code;
 pub use frame::{FrameObject, current_globals, current_locals, implicit_super_arguments};
-pub use function::{Function, FunctionParts, make_function, run_class_body, stored_attributes};
 pub(super) use function::required;
+pub use function::{Function, FunctionParts, make_function, run_class_body, stored_attributes};
 pub use method::Method;
 pub use module::Module;
 pub use traceback::Traceback;

@@ -70,7 +70,8 @@ impl Module {
         let dict = self.dict();
         let name = repr(&dict.get_str(name!("__name__")).unwrap_or_else(|| "?".into()))?;
         let known = |key| dict.get_str(key).filter(|value| !value.is_none());
-        let origin = known(name!("__spec__")).map(|spec| get_optional_attr(&spec, name!("origin"))).transpose()?.flatten();
+        let origin =
+            known(name!("__spec__")).map(|spec| get_optional_attr(&spec, name!("origin"))).transpose()?.flatten();
         Ok(match (known(name!("__file__")), origin.filter(|origin| !origin.is_none()), known(name!("__loader__"))) {
             (Some(file), ..) => format!("<module {name} from {}>", repr(&file)?),
             (None, Some(origin), _) => format!("<module {name} ({})>", to_str(&origin)?),
@@ -82,7 +83,8 @@ impl Module {
     fn __dir__(this: &Value) -> PyResult {
         let dict = get_attr(this, name!("__dict__"))?;
         let dict = dict.downcast::<Dict>().ok_or_else(|| type_error!("<module>.__dict__ is not a dictionary"))?;
-        dict.get_str(name!("__dir__")).map_or_else(|| Ok(dict.keys().collect::<Ref<List>>().into()), |own| call(&own, &[]))
+        dict.get_str(name!("__dir__"))
+            .map_or_else(|| Ok(dict.keys().collect::<Ref<List>>().into()), |own| call(&own, &[]))
     }
 
     #[getter]
@@ -103,7 +105,9 @@ impl Module {
     fn set___annotations__(&self, annotations: Option<Value>) -> PyResult<()> {
         match annotations {
             Some(annotations) => self.dict().define("__annotations__", annotations),
-            None => drop(self.dict().remove_str(name!("__annotations__")).ok_or_else(|| attribute_error!("__annotations__"))?),
+            None => drop(
+                self.dict().remove_str(name!("__annotations__")).ok_or_else(|| attribute_error!("__annotations__"))?,
+            ),
         }
         Ok(())
     }

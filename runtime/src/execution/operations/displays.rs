@@ -28,7 +28,9 @@ pub fn build(collection: Collection, items: &[Value]) -> PyResult {
 
 /// `text + suffix` for two exact strings, in place if this is the last reference to `text`.
 pub fn concatenate(text: Value, suffix: &Value) -> PyResult {
-    let (Some(owned), Some(suffix)) = (Ref::from_exact(&text), suffix.exact()) else { unreachable!("both are strings") };
+    let (Some(owned), Some(suffix)) = (Ref::from_exact(&text), suffix.exact()) else {
+        unreachable!("both are strings")
+    };
     drop(text);
     Str::append(owned, suffix).map(Value::from)
 }
@@ -83,13 +85,19 @@ pub(super) fn extend_list(list: &List, iterable: &Value) -> PyResult<()> {
 }
 
 pub(super) fn update_dict(dict: &Dict, mapping: &Value) -> PyResult<()> {
-    dict.merge(mapping).catch::<AttributeError>()?.ok_or_else(|| type_error!("'{}' object is not a mapping", mapping.type_name()))
+    dict.merge(mapping)
+        .catch::<AttributeError>()?
+        .ok_or_else(|| type_error!("'{}' object is not a mapping", mapping.type_name()))
 }
 
 pub(super) fn merge_keywords(keywords: &Dict, mapping: &Value, callee: &Value) -> PyResult<()> {
     let add = |key: Value, value: &dyn Fn() -> PyResult| {
         if keywords.contains(&key)? {
-            return Err(type_error!("{} got multiple values for keyword argument '{}'", describe_callee(callee)?, to_str(&key)?));
+            return Err(type_error!(
+                "{} got multiple values for keyword argument '{}'",
+                describe_callee(callee)?,
+                to_str(&key)?
+            ));
         }
         keywords.set(&key, value()?)
     };
@@ -98,7 +106,11 @@ pub(super) fn merge_keywords(keywords: &Dict, mapping: &Value, callee: &Value) -
         Some(dict) => dict.iter().try_for_each(|(key, value)| add(key, &|| Ok(value.clone()))),
         None => {
             let Some(keys) = call_method(mapping, name!("keys"), &[]).catch::<AttributeError>()? else {
-                let message = format!("{} argument after ** must be a mapping, not {}", describe_callee(callee)?, mapping.type_name());
+                let message = format!(
+                    "{} argument after ** must be a mapping, not {}",
+                    describe_callee(callee)?,
+                    mapping.type_name()
+                );
                 return Err(TypeError::raise(&[message.into()]));
             };
             collect(&keys)?.iter().try_for_each(|key| add(key.clone(), &|| get_item(mapping, key)))
@@ -109,7 +121,9 @@ pub(super) fn merge_keywords(keywords: &Dict, mapping: &Value, callee: &Value) -
 fn describe_callee(callee: &Value) -> PyResult<String> {
     let Some(name) = get_optional_attr(callee, name!("__qualname__"))? else { return Ok(to_str(callee)?.to_string()) };
     Ok(match get_optional_attr(callee, name!("__module__"))?.filter(|module| !module.is_none()) {
-        Some(module) if !equal(&module, &name!("builtins").as_value())? => format!("{}.{}()", to_str(&module)?, to_str(&name)?),
+        Some(module) if !equal(&module, &name!("builtins").as_value())? => {
+            format!("{}.{}()", to_str(&module)?, to_str(&name)?)
+        }
         _ => format!("{}()", to_str(&name)?),
     })
 }

@@ -10,7 +10,8 @@ pub fn start_iteration(iterable: &Value) -> PyResult<[Value; 3]> {
     if matches!(iterable.tag(), Tag::List | Tag::Tuple | Tag::Str | Tag::Bytes) {
         return Ok([iterable.clone(), Value::int(0), Value::int(1)]);
     }
-    let counted = iterable.exact::<Range>().and_then(Range::as_small).and_then(|(start, stop, step)| count(start, stop, step));
+    let counted =
+        iterable.exact::<Range>().and_then(Range::as_small).and_then(|(start, stop, step)| count(start, stop, step));
     counted.map_or_else(|| Ok([iter(iterable)?, Value::NONE, Value::NONE]), Ok)
 }
 

@@ -40,13 +40,17 @@ pub(super) fn match_class(subject: &Value, class: &Value, positional: usize, key
     let allowed = match_args.len() + usize::from(matches_self);
     if positional > allowed {
         let name = named.full_name();
-        return Err(type_error!("{name}() accepts {allowed} positional sub-pattern{} ({positional} given)", plural(allowed)));
+        return Err(type_error!(
+            "{name}() accepts {allowed} positional sub-pattern{} ({positional} given)",
+            plural(allowed)
+        ));
     }
     values.extend(matches_self.then(|| subject.clone()));
     let names = || match_args.iter().take(positional).chain(keywords.iter());
     for (index, name) in names().enumerate() {
         let text = name.exact::<Str>();
-        let text = text.ok_or_else(|| type_error!("__match_args__ elements must be strings (got {})", name.type_name()))?;
+        let text =
+            text.ok_or_else(|| type_error!("__match_args__ elements must be strings (got {})", name.type_name()))?;
         if names().take(index).any(|earlier| earlier.exact() == Some(text)) {
             return Err(type_error!("{}() got multiple sub-patterns for attribute {}", named.full_name(), repr(name)?));
         }

@@ -67,7 +67,8 @@ fn conclude(exception: Value) -> i32 {
         return code.non_none().map_or(0, |code| code.as_i64().unwrap_or(-1) as i32);
     }
     let stderr = sys_attribute(name!("stderr")).unwrap_or_default();
-    let written = to_str(&code).and_then(|text| write_text(&stderr, &text)).and_then(|()| write_text(&stderr, name!("\n")));
+    let written =
+        to_str(&code).and_then(|text| write_text(&stderr, &text)).and_then(|()| write_text(&stderr, name!("\n")));
     written.unwrap_or_else(|Raised| drop(exceptions::take_exception()));
     1
 }
@@ -95,7 +96,8 @@ fn flush(stream: &Str) -> PyResult<()> {
 }
 
 fn flush_streams() -> bool {
-    let output = flush(name!("stdout")).inspect_err(|Raised| report::report_unraisable(&sys_attribute(name!("stdout")).into()));
+    let output =
+        flush(name!("stdout")).inspect_err(|Raised| report::report_unraisable(&sys_attribute(name!("stdout")).into()));
     flush_output();
     output.is_ok()
 }
@@ -115,7 +117,10 @@ pub fn flush_output() {
 /// file is flushed before its buffer is closed.
 fn finalize_survivors(globals: &Dict) {
     let mut waiting = collector::awaiting_finalizer();
-    let mut spared = Vec::from_iter(["stdin", "stdout", "stderr", "__stdin__", "__stdout__", "__stderr__"].map(|name| sys_attribute(&Str::interned(name)).into()));
+    let mut spared = Vec::from_iter(
+        ["stdin", "stdout", "stderr", "__stdin__", "__stdout__", "__stderr__"]
+            .map(|name| sys_attribute(&Str::interned(name)).into()),
+    );
     for _layer in ["buffer", "raw"] {
         spared.extend(spared.iter().flat_map(collector::referents).collect::<Vec<_>>());
     }
@@ -126,13 +131,18 @@ fn finalize_survivors(globals: &Dict) {
         if unfinalized.remove(&object.id()) {
             collector::finalize(&object);
         }
-        let is_data = |inner: &Value| collector::tracks(inner) && !inner.is_a::<Module>() && inner.tag() != Tag::Closure;
-        stack.extend(collector::referents(&object).into_iter().rev().filter(|inner| is_data(inner) && seen.insert(inner.id())));
+        let is_data =
+            |inner: &Value| collector::tracks(inner) && !inner.is_a::<Module>() && inner.tag() != Tag::Closure;
+        stack.extend(
+            collector::referents(&object).into_iter().rev().filter(|inner| is_data(inner) && seen.insert(inner.id())),
+        );
     }
     while !waiting.is_empty() {
         let owned: FxHashSet<_> = waiting.iter().flat_map(collector::referents).map(|inner| inner.id()).collect();
         let is_cycle = waiting.iter().all(|object| owned.contains(&object.id()));
-        waiting.extract_if(.., |object| is_cycle || !owned.contains(&object.id())).for_each(|object| collector::finalize(&object));
+        waiting
+            .extract_if(.., |object| is_cycle || !owned.contains(&object.id()))
+            .for_each(|object| collector::finalize(&object));
     }
 }
 
@@ -149,12 +159,15 @@ struct AtExit;
 #[module("atexit")]
 impl AtExit {
     fn register(args: Args) -> PyResult {
-        let (function, arguments) =
-            args.positional().split_first().ok_or_else(|| type_error!("register() takes at least 1 argument (0 given)"))?;
+        let (function, arguments) = args
+            .positional()
+            .split_first()
+            .ok_or_else(|| type_error!("register() takes at least 1 argument (0 given)"))?;
         if !is_callable(function) {
             return Err(type_error!("the first argument must be callable"));
         }
-        let callback = Callback { function: function.clone(), arguments: arguments.to_vec(), keywords: args.keyword_dict() };
+        let callback =
+            Callback { function: function.clone(), arguments: arguments.to_vec(), keywords: args.keyword_dict() };
         CALLBACKS.borrow_mut().push(callback);
         Ok(function.clone())
     }
@@ -162,7 +175,10 @@ impl AtExit {
     fn unregister(function: &Value) -> PyResult<()> {
         let mut failure = Ok(());
         let mut callbacks = CALLBACKS.take();
-        callbacks.retain(|it| failure.is_err() || !equal(&it.function, function).inspect_err(|&error| failure = Err(error)).unwrap_or(false));
+        callbacks.retain(|it| {
+            failure.is_err()
+                || !equal(&it.function, function).inspect_err(|&error| failure = Err(error)).unwrap_or(false)
+        });
         CALLBACKS.borrow_mut().splice(..0, callbacks);
         failure
     }

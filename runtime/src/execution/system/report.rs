@@ -15,12 +15,19 @@ const MOST_REPEATS: usize = 3;
 const MOST_MEMBERS: usize = 15;
 const DEEPEST_GROUP: usize = 10;
 
-crate::struct_sequence!(UnraisableHookArgs, "UnraisableHookArgs", ["exc_type", "exc_value", "exc_traceback", "err_msg", "object"]);
+crate::struct_sequence!(
+    UnraisableHookArgs,
+    "UnraisableHookArgs",
+    ["exc_type", "exc_value", "exc_traceback", "err_msg", "object"]
+);
 
 /// Calls `sys.excepthook`. Gives the `SystemExit` that it raised, if any.
 pub(super) fn report_uncaught(exception: &Value) -> Option<Value> {
     let details = [exception.class().into(), exception.clone(), Exception::traceback(exception)];
-    ["last_type", "last_value", "last_traceback"].into_iter().zip(&details).for_each(|(key, value)| sys::namespace().define(key, value.clone()));
+    ["last_type", "last_value", "last_traceback"]
+        .into_iter()
+        .zip(&details)
+        .for_each(|(key, value)| sys::namespace().define(key, value.clone()));
     let Some(hook) = sys_attribute(name!("excepthook")) else {
         write_error(&format!("sys.excepthook is missing\n{}", describe(exception)));
         return None;
@@ -29,7 +36,11 @@ pub(super) fn report_uncaught(exception: &Value) -> Option<Value> {
     if failure.is_instance_of(SystemExit::class()) {
         return Some(failure);
     }
-    write_error(&format!("Error in sys.excepthook:\n{}\nOriginal exception was:\n{}", describe(&failure), describe(exception)));
+    write_error(&format!(
+        "Error in sys.excepthook:\n{}\nOriginal exception was:\n{}",
+        describe(&failure),
+        describe(exception)
+    ));
     None
 }
 
@@ -40,7 +51,8 @@ pub fn report_unraisable(object: &Value) {
 
 pub fn report_unraisable_as(message: Option<&str>, object: &Value) {
     let exception = exceptions::take_exception();
-    let details = [exception.class().into(), exception.clone(), Exception::traceback(&exception), message.into(), object.clone()];
+    let details =
+        [exception.class().into(), exception.clone(), Exception::traceback(&exception), message.into(), object.clone()];
     match sys_attribute(name!("unraisablehook")).filter(|hook| !hook.is_none()) {
         Some(hook) if call1(&hook, &UnraisableHookArgs::make(&details)).is_err() => {
             print_unraisable(&exceptions::take_exception(), Some("Exception ignored in sys.unraisablehook"), &hook);
@@ -71,7 +83,10 @@ pub fn print_exception(exception: &Value) {
 
 fn describe(exception: &Value) -> String {
     if !exceptions::is_exception(exception) {
-        return format!("TypeError: print_exception(): Exception expected for value, {} found\n", exception.type_name());
+        return format!(
+            "TypeError: print_exception(): Exception expected for value, {} found\n",
+            exception.type_name()
+        );
     }
     let mut report = Report::default();
     report.chain(exception);
@@ -181,7 +196,8 @@ impl Report {
         let limit = sys_attribute(name!("tracebacklimit")).and_then(|limit| limit.as_i64());
         let limit = limit.map_or(MOST_ENTRIES, |limit| limit.max(0) as usize);
         let entries = Traceback::entries(Exception::traceback(exception).downcast_ref());
-        let entries: Vec<_> = entries.map(|it| (it.frame.code.filename.to_string(), it.line, it.frame.code.name.to_string())).collect();
+        let entries: Vec<_> =
+            entries.map(|it| (it.frame.code.filename.to_string(), it.line, it.frame.code.name.to_string())).collect();
         let entries = &entries[entries.len().saturating_sub(limit)..];
         if !entries.is_empty() {
             self.line(title);
@@ -190,7 +206,10 @@ impl Report {
             for (path, number, name) in run.iter().take(MOST_REPEATS) {
                 self.line(&format!("  File \"{path}\", line {number}, in {name}"));
                 let source = self.sources.entry(path.clone()).or_insert_with(|| source_of(path));
-                let line = source.lines().nth((*number as usize).wrapping_sub(1)).map(|line| format!("    {}", line.trim_start()));
+                let line = source
+                    .lines()
+                    .nth((*number as usize).wrapping_sub(1))
+                    .map(|line| format!("    {}", line.trim_start()));
                 line.into_iter().for_each(|line| self.line(&line));
             }
             if let more @ 1.. = run.len().saturating_sub(MOST_REPEATS) {
@@ -206,7 +225,8 @@ impl Report {
         line.into_iter().for_each(|line| self.syntax_error_place(exception, line));
         let message = line.and_then(|_| attribute(exception, name!("msg"))).unwrap_or_else(|| exception.clone());
         let message = or_else(to_str(&message), "<exception str() failed>");
-        let hint = suggestions::closest_name(exception).map_or(String::new(), |name| format!(". Did you mean: '{name}'?"));
+        let hint =
+            suggestions::closest_name(exception).map_or(String::new(), |name| format!(". Did you mean: '{name}'?"));
         self.line(&format!("{}{}{message}{hint}", class_name(exception), if message.is_empty() { "" } else { ": " }));
         match attribute(exception, name!("__notes__")) {
             Some(notes) if matches!(notes.base().tag(), Tag::List | Tag::Tuple) => {
@@ -236,7 +256,9 @@ impl Report {
 
 fn predecessor(exception: &Value) -> Option<(Value, &'static str)> {
     match (Exception::cause(exception), Exception::context(exception)) {
-        (cause, _) if !cause.is_none() => Some((cause, "The above exception was the direct cause of the following exception:")),
+        (cause, _) if !cause.is_none() => {
+            Some((cause, "The above exception was the direct cause of the following exception:"))
+        }
         (_, context) if context.is_none() || Exception::suppresses_context(exception) => None,
         (_, context) => Some((context, "During handling of the above exception, another exception occurred:")),
     }

@@ -38,9 +38,11 @@ pub(super) fn run_on_large_stack(run: extern "C" fn()) -> ! {
     let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
     // SAFETY: the mapping is new and never unmapped, and `getcontext` fills the context before it is read.
     unsafe {
-        let map = |bytes| (libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0), bytes);
+        let map =
+            |bytes| (libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0), bytes);
         let mut attempts = [MAIN_BYTES, MAIN_BYTES / 8, THREAD_BYTES / 4].into_iter().map(map);
-        let (base, bytes) = attempts.find(|&(base, _)| base != libc::MAP_FAILED).unwrap_or_else(|| crate::process::out_of_memory());
+        let (base, bytes) =
+            attempts.find(|&(base, _)| base != libc::MAP_FAILED).unwrap_or_else(|| crate::process::out_of_memory());
         LIMIT.set(base.addr() + RESERVE);
         let mut context = MaybeUninit::<libc::ucontext_t>::zeroed();
         let context = context.as_mut_ptr();

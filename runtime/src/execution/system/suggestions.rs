@@ -11,7 +11,8 @@ const CASE_COST: usize = 1;
 pub(super) fn closest_name(exception: &Value) -> Option<String> {
     let find = || {
         let lists = candidate_lists(exception)?;
-        let wrong = get_optional_attr(exception, name!("name"))?.and_then(|name| name.downcast::<Str>().map(Str::to_string));
+        let wrong =
+            get_optional_attr(exception, name!("name"))?.and_then(|name| name.downcast::<Str>().map(Str::to_string));
         Ok(wrong.and_then(|wrong| lists.iter().find_map(|names| closest(&wrong, names))))
     };
     find().map_err(|Raised| exceptions::take_exception()).ok()?

@@ -35,7 +35,9 @@ impl Sys {
     fn exit(status: Option<&Value>) -> PyResult<()> {
         Err(match status.and_then(Value::non_none) {
             Some(status) if status.is_instance_of(SystemExit::class()) => exceptions::raise(status.clone()),
-            Some(status) => SystemExit::raise(status.downcast::<Tuple>().map_or(std::slice::from_ref(status), |all| all)),
+            Some(status) => {
+                SystemExit::raise(status.downcast::<Tuple>().map_or(std::slice::from_ref(status), |all| all))
+            }
             None => SystemExit::raise(&[]),
         })
     }
@@ -45,7 +47,9 @@ impl Sys {
     }
 
     fn exc_info() -> (Value, Value, Value) {
-        THREAD.current_exception().map_or_else(Default::default, |it| (it.class().into(), it.clone(), Exception::traceback(&it)))
+        THREAD
+            .current_exception()
+            .map_or_else(Default::default, |it| (it.class().into(), it.clone(), Exception::traceback(&it)))
     }
 
     fn excepthook(_class: &Value, exception: &Value, traceback: Value) {
@@ -58,7 +62,11 @@ impl Sys {
     fn unraisablehook(details: &Value) -> PyResult<()> {
         let message = get_attr(details, name!("err_msg"))?;
         let message = message.downcast().map(Str::to_str);
-        report::print_unraisable(&get_attr(details, name!("exc_value"))?, message.as_deref(), &get_attr(details, name!("object"))?);
+        report::print_unraisable(
+            &get_attr(details, name!("exc_value"))?,
+            message.as_deref(),
+            &get_attr(details, name!("object"))?,
+        );
         Ok(())
     }
 

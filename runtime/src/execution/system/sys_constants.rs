@@ -10,7 +10,11 @@ use crate::struct_sequence;
 use crate::types::namespace::SimpleNamespace;
 
 struct_sequence!(VersionInfo, "sys.version_info", ["major", "minor", "micro", "releaselevel", "serial"]);
-struct_sequence!(IntInfo, "sys.int_info", ["bits_per_digit", "sizeof_digit", "default_max_str_digits", "str_digits_check_threshold"]);
+struct_sequence!(
+    IntInfo,
+    "sys.int_info",
+    ["bits_per_digit", "sizeof_digit", "default_max_str_digits", "str_digits_check_threshold"]
+);
 struct_sequence!(ThreadInfo, "sys.thread_info", ["name", "lock", "version"]);
 #[rustfmt::skip]
 struct_sequence!(FloatInfo, "sys.float_info", [
@@ -43,7 +47,8 @@ pub(super) fn define(sys: &Dict) -> PyResult<()> {
 }
 
 fn process() -> Vec<(&'static str, Value)> {
-    let arguments = || std::env::args_os().map(|argument| decode_path(argument.as_bytes())).collect::<Ref<List>>().into();
+    let arguments =
+        || std::env::args_os().map(|argument| decode_path(argument.as_bytes())).collect::<Ref<List>>().into();
     let flags = Flags::ITEMS.iter().map(|&flag| match flag {
         "dont_write_bytecode" | "hash_randomization" => Value::int(1),
         "dev_mode" | "safe_path" => Value::FALSE,
@@ -67,7 +72,8 @@ fn process() -> Vec<(&'static str, Value)> {
 
 fn imports() -> Vec<(&'static str, Value)> {
     let program = program();
-    let prefixes = ["prefix", "exec_prefix", "base_prefix", "base_exec_prefix"].map(|name| (name, program.prefix.into()));
+    let prefixes =
+        ["prefix", "exec_prefix", "base_prefix", "base_exec_prefix"].map(|name| (name, program.prefix.into()));
     let others = [
         ("modules", modules().into()),
         ("path", program.search_path.iter().copied().collect::<Ref<List>>().into()),

@@ -98,7 +98,9 @@ pub fn spawn(work: impl FnOnce() + 'static) -> std::io::Result<u64> {
     // SAFETY: the new thread touches it only while it holds the lock.
     unsafe impl<F> Send for UnderLock<F> {}
 
-    let lock = LOCK.get().unwrap_or_else(|| Box::leak(Box::new(GlobalLock { tickets: Mutex::new((1, 0)), changed: Condvar::new() })));
+    let lock = LOCK
+        .get()
+        .unwrap_or_else(|| Box::leak(Box::new(GlobalLock { tickets: Mutex::new((1, 0)), changed: Condvar::new() })));
     LOCK.set(Some(lock));
     let work = UnderLock(work);
     let thread = std::thread::Builder::new().stack_size(stack::THREAD_BYTES).spawn(move || {
