@@ -78,6 +78,15 @@ impl Native {
         })
     }
 
+    /// CPython reaches these codecs through the registry, which adds their name to an error.
+    fn blame(self, doing: &str, encoding: &str) -> Raised {
+        if matches!(self, Self::Wide(_, Some(_)) | Self::Escape { .. }) {
+            registry::name_codec(doing, encoding)
+        } else {
+            Raised
+        }
+    }
+
     pub fn encode<'a>(self, text: &'a Str, errors: Errors) -> PyResult<Cow<'a, [u8]>> {
         Ok(Cow::Owned(match self {
             Self::Utf8 | Self::Ascii if text.is_ascii() => return Ok(text.raw_bytes().into()),
@@ -107,7 +116,7 @@ impl Native {
 /// `text.encode(encoding, errors)`
 pub fn encode(text: &Str, encoding: &str, errors: Errors) -> PyResult {
     if let Some(native) = Native::named(encoding) {
-        return Ok((*native.encode(text, errors)?).into());
+        return Ok((*native.encode(text, errors).map_err(|Raised| native.blame("encoding", encoding))?).into());
     }
     let codec = registry::lookup_text_codec(encoding, "codecs.encode()")?;
     match registry::apply(&codec, registry::Direction::Encode, &text.as_value(), encoding, errors)? {
@@ -122,7 +131,7 @@ pub fn encode(text: &Str, encoding: &str, errors: Errors) -> PyResult {
 /// `bytes.decode(encoding, errors)`
 pub fn decode(bytes: &[u8], encoding: &str, errors: Errors) -> PyResult {
     if let Some(native) = Native::named(encoding) {
-        return Ok(native.decode(bytes, errors, true)?.0.into());
+        return Ok(native.decode(bytes, errors, true).map_err(|Raised| native.blame("decoding", encoding))?.0.into());
     }
     if bytes.is_empty() {
         return Ok(Str::empty().into());

@@ -75,7 +75,7 @@ pub fn apply(codec: &Value, direction: Direction, object: &Value, encoding: &str
 }
 
 /// If the pending exception is no more than a message, replaces it by one that says which codec failed.
-fn name_codec(doing: &str, encoding: &str) -> Raised {
+pub(super) fn name_codec(doing: &str, encoding: &str) -> Raised {
     let exception = take_exception();
     let (class, arguments) = (exception.class(), Exception::args(&exception));
     let is_plain = [Special::New, Special::Init].iter().all(|&special| class.inherits(special, BaseException::class()))

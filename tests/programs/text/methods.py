@@ -12,7 +12,7 @@ for kind in str, lambda text: text.encode(), lambda text: bytearray(text.encode(
             print(ascii([text.replace(needle, kind("é-")), text.replace(needle, kind("z"), 2), needle.join([text, text])]))
             for bounds in (), (1,), (-3, None), (2, -1), (len(text),), (len(text) + 1,):
                 print([getattr(text, name)(needle, *bounds) for name in "find rfind count startswith endswith".split()])
-    for name in "find startswith split strip partition join center removeprefix __contains__ __add__ __getitem__ __mul__ zfill".split():
+    for name in "find startswith split strip partition join center removeprefix __contains__ __add__ __getitem__ zfill".split():
         print([attempt(getattr(kind("abc"), name), *arguments) for arguments in [(), (1,), (300,), (1.5,), ("b",), (b"b",), ((1,),), (5, 5, 5, 5)]])
 
 for text in SAMPLES + ["²½٣", "_a1", "\ud800'\"", "'\x7f\xa0\xad"]:

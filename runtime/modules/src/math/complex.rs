@@ -128,15 +128,16 @@ fn spiral(z: Complex, real: fn(f64) -> f64, imag: fn(f64) -> f64) -> PyResult<Co
         let result = Complex::new(real(x) * y.cos() * rest, imag(x) * y.sin() * rest);
         return if result.is_infinite() { Err(range_error()) } else { Ok(result) };
     }
-    let (real, imag) = (real(x), imag(x));
+    let (is_even, real, imag) = (imag(0.0) == 0.0, real(x), imag(x));
     match y {
-        0.0 => Ok(Complex::new(real, if x.is_nan() { y * 0.0 } else { y * imag.signum() })),
+        0.0 if x.is_nan() => Ok(Complex::new(NAN, if is_even { 0.0 } else { y })),
+        0.0 => Ok(Complex::new(real, y * imag.signum())),
         _ if y.is_finite() => Ok(Complex::new(real * y.cos(), imag * y.sin())),
-        _ if real == 0.0 && imag == 0.0 => Ok(0.0.into()),
+        _ if real == 0.0 && x.is_infinite() => Ok(0.0.into()),
         _ if y.is_infinite() && !x.is_nan() => Err(domain_error()),
         _ => Ok(Complex::new(
-            if real == 0.0 || real.is_infinite() { real.abs() } else { NAN },
-            if imag == 0.0 { 0.0 } else { NAN },
+            if real == 0.0 && x == 0.0 || x.is_infinite() { real.abs() } else { NAN },
+            if imag == 0.0 && x == 0.0 { 0.0 } else { NAN },
         )),
     }
 }

@@ -6,6 +6,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 
 use nilpy_runtime::codecs::decode_path;
 use nilpy_runtime::core::state::poll_if_requested;
+use nilpy_runtime::execution::system::threads::become_only_thread;
 use nilpy_runtime::execution::{report_unraisable, without_lock};
 use nilpy_runtime::prelude::*;
 use nilpy_runtime::struct_sequence;
@@ -156,6 +157,9 @@ impl Posix {
         let [before, in_child, in_parent] = FORK_HOOKS.borrow().clone();
         run_hooks(before.into_iter().rev());
         let child = c::fork();
+        if child == Ok(0) {
+            become_only_thread();
+        }
         run_hooks(if child == Ok(0) { in_child } else { in_parent }.into_iter());
         child.or_raise()
     }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use dashu_int::fast_div::ConstDivisor;
-use dashu_int::ops::{BitTest, DivRem, UnsignedAbs};
+use dashu_int::ops::{BitTest, DivRem, RemEuclid, UnsignedAbs};
 use dashu_int::{IBig, Sign};
 
 use super::{Integer, bit_length, round_to_f64, to_f64};
@@ -180,7 +180,8 @@ pub fn modular_power(base: Integer, exponent: Integer, modulus: Integer) -> PyRe
         return Ok(Value::int(0));
     }
     let ring = ConstDivisor::new(modulus.unsigned_abs());
-    let mut base = ring.reduce(base.big().into_owned());
+    // The library's own reduction fails on some operands of two words.
+    let mut base = ring.reduce((&*base.big()).rem_euclid(modulus));
     if exponent.sign() == Sign::Negative {
         base = base.inv().ok_or_else(|| value_error!("base is not invertible for the given modulus"))?;
     }
