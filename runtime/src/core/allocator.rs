@@ -3,6 +3,10 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::ptr::null_mut;
+use std::sync::atomic::AtomicIsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::state::{Request, STATE};
 
 const GRANULE: usize = 16;
 const LARGEST_SMALL: usize = 512;
@@ -31,7 +35,7 @@ impl Pool {
             if chunk.is_null() {
                 return chunk;
             }
-            self.unused.set(chunk);
+            self.unused.set(accounted(chunk, CHUNK as isize));
             self.unused_size.set(CHUNK);
         }
         self.unused_size.set(self.unused_size.get() - size);
@@ -44,6 +48,42 @@ fn size_class(size: usize, align: usize) -> Option<usize> {
     (size <= LARGEST_SMALL && align <= GRANULE).then(|| size.div_ceil(GRANULE))
 }
 
+/// Bytes held from the system, and how many there may be before a collection. A few small objects in a dead cycle can
+/// hold large buffers, which the collector's own pages would not show.
+static HELD: AtomicIsize = AtomicIsize::new(0);
+static HELD_LIMIT: AtomicIsize = AtomicIsize::new(LEAST_GROWTH);
+const LEAST_GROWTH: isize = 32 << 20;
+
+fn account(change: isize) {
+    if HELD.fetch_add(change, Relaxed) > HELD_LIMIT.load(Relaxed) {
+        HELD_LIMIT.store(isize::MAX, Relaxed);
+        STATE.request(Request::Collection);
+    }
+}
+
+/// Counts what the system gave, if it did.
+fn accounted(block: *mut u8, change: isize) -> *mut u8 {
+    account(if block.is_null() { 0 } else { change });
+    block
+}
+
+pub(super) fn plan_next_collection(growth_factor: usize) {
+    HELD_LIMIT.store(HELD.load(Relaxed) * growth_factor as isize + LEAST_GROWTH, Relaxed);
+}
+
+#[inline(never)]
+fn allocate_large(layout: Layout) -> *mut u8 {
+    // SAFETY: no layout given to an allocator is empty.
+    accounted(unsafe { System.alloc(layout) }, layout.size() as isize)
+}
+
+#[inline(never)]
+unsafe fn free_large(block: *mut u8, layout: Layout) {
+    account(-(layout.size() as isize));
+    // SAFETY: the caller's block came from the system with this layout.
+    unsafe { System.dealloc(block, layout) }
+}
+
 pub(super) struct Allocator;
 
 #[global_allocator]
@@ -54,8 +94,7 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let Some(class) = size_class(layout.size(), layout.align()) else {
-            // SAFETY: the caller's layout.
-            return unsafe { System.alloc(layout) };
+            return allocate_large(layout);
         };
         POOL.with(|pool| {
             let block = pool.free_lists[class].get();
@@ -74,7 +113,7 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             match size_class(layout.size(), layout.align()) {
                 Some(class) => POOL.with(|pool| block.cast::<*mut u8>().write(pool.free_lists[class].replace(block))),
-                None => System.dealloc(block, layout),
+                None => free_large(block, layout),
             }
         }
     }
@@ -83,7 +122,7 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller's layout; a block that was allocated has that size.
         unsafe {
             if size_class(layout.size(), layout.align()).is_none() {
-                return System.alloc_zeroed(layout);
+                return accounted(System.alloc_zeroed(layout), layout.size() as isize);
             }
             let block = self.alloc(layout);
             if !block.is_null() {
@@ -97,7 +136,7 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the block came from `alloc` with this layout, and the copy fits both blocks.
         unsafe {
             match (size_class(layout.size(), layout.align()), size_class(size, layout.align())) {
-                (None, None) => System.realloc(block, layout, size),
+                (None, None) => accounted(System.realloc(block, layout, size), size as isize - layout.size() as isize),
                 (old, new) if old == new => block,
                 _ => {
                     let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));

@@ -9,7 +9,7 @@ use std::ptr::NonNull;
 use nilpy_abi::Tag;
 
 use super::header::Header;
-use super::release::{borrow, finalizer_of, payload_table, run_finalizer};
+use super::release::{borrow, finalizer_of, is_releasing, payload_table, run_finalizer};
 use super::trace::{Action, is_tracked};
 use super::{Dict, Field, Global, List, Ref, Trace, Value, VariableCell, View, Visitor, heap, weak};
 
@@ -81,11 +81,9 @@ fn is_live(header: &Header) -> bool {
 
 fn find_garbage() -> Vec<Value> {
     // Objects that are being freed are set aside as reached, and never traced.
-    heap::for_each_object(|header| {
-        if !is_live(header) {
-            header.mark(Header::REACHED);
-        }
-    });
+    if is_releasing() {
+        heap::for_each_object(|header| header.mark(if is_live(header) { 0 } else { Header::REACHED }));
+    }
     trial_deletion(|visit| heap::for_each_object(visit))
 }
 

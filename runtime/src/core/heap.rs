@@ -171,5 +171,6 @@ pub(super) fn sweep(growth_factor: usize) {
         page.blocks().rev().filter(|&block| is_free(block)).for_each(|block| unsafe { free(block, page.block_size) });
         true
     });
+    super::allocator::plan_next_collection(growth_factor);
     HEAP.next_collection.set(HEAP.size.get() * growth_factor + LEAST_GROWTH);
 }

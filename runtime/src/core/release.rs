@@ -20,6 +20,11 @@ static NESTING: Global<Cell<u32>> = Global::new(Cell::new(0));
 static POSTPONED: Global<RefCell<Vec<Object>>> = Global::new(RefCell::new(Vec::new()));
 static ANY_POSTPONED: Global<Cell<bool>> = Global::new(Cell::new(false));
 
+/// Whether some container is partly freed.
+pub(super) fn is_releasing() -> bool {
+    NESTING.get() != 0
+}
+
 /// Frees an object.
 ///
 /// # Safety

@@ -75,7 +75,7 @@ impl State {
 pub fn poll() -> PyResult<()> {
     STATE.depth_limit.store(STATE.recursion_limit(), SeqCst);
     let requests = STATE.requests.swap(0, SeqCst);
-    if requests & Request::Collection as u32 != 0 {
+    if requests & Request::Collection as u32 != 0 && collector::is_enabled() {
         collector::collect();
     }
     for request in [Request::ThreadSwitch, Request::Signal] {
