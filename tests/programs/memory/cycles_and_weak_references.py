@@ -55,6 +55,7 @@ for _ in range(200_000):
     chain = [chain]
 del chain
 
+gc.collect()
 gc.enable()
 first = Phoenix()
 first.me = first

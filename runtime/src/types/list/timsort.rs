@@ -42,7 +42,7 @@ pub(super) fn timsort(items: &mut [usize], less: impl FnMut(usize, usize) -> boo
 }
 
 /// How many leading items pass a test that passes and then fails, searching outwards from `hint`.
-fn gallop(items: &[usize], hint: usize, mut passes: impl FnMut(usize) -> bool) -> usize {
+fn gallop(items: &[usize], hint: usize, is_mirrored: bool, mut passes: impl FnMut(usize) -> bool) -> usize {
     let goes_up = passes(items[hint]);
     let limit = if goes_up { items.len() - hint } else { hint + 1 };
     let (mut near, mut far) = (0, 1);
@@ -51,13 +51,13 @@ fn gallop(items: &[usize], hint: usize, mut passes: impl FnMut(usize) -> bool) -
     }
     let far = far.min(limit);
     let (low, high) = if goes_up { (hint + near + 1, hint + far) } else { (hint + 1 - far, hint - near) };
-    low + bisect(&items[low..high], passes)
+    low + bisect(&items[low..high], is_mirrored, passes)
 }
 
-fn bisect(items: &[usize], mut passes: impl FnMut(usize) -> bool) -> usize {
+fn bisect(items: &[usize], is_mirrored: bool, mut passes: impl FnMut(usize) -> bool) -> usize {
     let (mut low, mut high) = (0, items.len());
     while low < high {
-        let middle = low.midpoint(high);
+        let middle = low.midpoint(high - usize::from(is_mirrored));
         if passes(items[middle]) { low = middle + 1 } else { high = middle }
     }
     low
@@ -79,7 +79,7 @@ impl<F: FnMut(usize, usize) -> bool> Sorter<'_, F> {
     fn insert(&mut self, start: usize, sorted: usize) {
         let items = &mut self.items[start..=start + sorted];
         let item = items[sorted];
-        let place = bisect(&items[..sorted], |other| !(self.less)(item, other));
+        let place = bisect(&items[..sorted], false, |other| !(self.less)(item, other));
         items.copy_within(place..sorted, place + 1);
         items[place] = item;
     }
@@ -104,10 +104,10 @@ impl<F: FnMut(usize, usize) -> bool> Sorter<'_, F> {
         let (items, less) = (&mut self.items[first.start..second.start + second.length], &mut self.less);
         let (left, right) = items.split_at(first.length);
         // What is already in place at either end stays out of it.
-        let skipped = gallop(left, 0, |item| !less(right[0], item));
+        let skipped = gallop(left, 0, false, |item| !less(right[0], item));
         let Some(&greatest) = left[skipped..].last() else { return };
         let (left_length, right_length) =
-            (left.len() - skipped, gallop(right, right.len() - 1, |item| less(item, greatest)));
+            (left.len() - skipped, gallop(right, right.len() - 1, false, |item| less(item, greatest)));
         let items = &mut items[skipped..first.length + right_length];
         if left_length <= right_length {
             merge(items, left_length, false, &mut self.threshold, &mut self.spare, less);
@@ -151,9 +151,9 @@ fn merge(
             for is_right in [is_mirrored, !is_mirrored] {
                 let (left, right) = (state.left, &state.items[state.right..]);
                 let count = if is_right {
-                    gallop(right, 0, |item| less(item, left[0]))
+                    gallop(right, 0, is_mirrored, |item| less(item, left[0]))
                 } else {
-                    gallop(left, 0, |item| !less(right[0], item))
+                    gallop(left, 0, is_mirrored, |item| !less(right[0], item))
                 };
                 longest = longest.max(count);
                 if state.take(is_right, count) || state.take(!is_right, 1) {
