@@ -43,13 +43,15 @@ pub(crate) struct Fault {
     pub kind: ErrorKind,
     pub message: String,
     pub range: TextRange,
+    /// Found after parsing, although CPython's parser finds it.
+    pub is_grammatical: bool,
 }
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Fault>;
 
 impl Fault {
     pub fn new(range: TextRange, message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::SyntaxError, message: message.into(), range }
+        Self { kind: ErrorKind::SyntaxError, message: message.into(), range, is_grammatical: false }
     }
 
     pub fn at(offset: TextSize, message: impl Into<String>) -> Self {
@@ -58,6 +60,10 @@ impl Fault {
 
     pub fn of_kind(self, kind: ErrorKind) -> Self {
         Self { kind, ..self }
+    }
+
+    pub fn grammatical(self) -> Self {
+        Self { is_grammatical: true, ..self }
     }
 
     pub fn locate(self, source: &Source) -> SyntaxError {

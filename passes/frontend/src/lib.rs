@@ -17,6 +17,7 @@ use nilpy_ir::core::Module;
 
 pub use error::{ErrorKind, SyntaxError};
 pub use source::{Source, decode};
+pub use syntax::Syntax;
 
 /// The stack on which to call [`compile`]: syntax trees are walked, and dropped, by recursion.
 pub const STACK_BYTES: usize = 256 << 20;
@@ -54,4 +55,13 @@ pub fn compile(source: &Source, name: &str, path: &str, options: Options) -> Res
         Ok(Module { name: name.into(), path: path.into(), codes, body, future_annotations })
     };
     run().map_err(|fault: error::Fault| fault.locate(source))
+}
+
+/// Only parses, as `ast.parse` does.
+pub fn parse(source: &Source, mode: Mode) -> Result<Syntax, SyntaxError> {
+    let tree = syntax::parse(source.text(), mode).map_err(|fault| fault.locate(source))?;
+    match scopes::analyse(&tree, Options { mode, ..Options::default() }) {
+        Err(fault) if fault.is_grammatical => Err(fault.locate(source)),
+        _ => Ok(syntax::export(source, &tree, mode)),
+    }
 }

@@ -166,6 +166,7 @@ impl Loader<'_> {
         match entry.name.as_str() {
             _ if entry.is_user => {}
             "encodings" => imports.push(lazily("encodings", &["*"])),
+            "sysconfig" => imports.extend(self.configuration_modules().iter().map(|module| lazily(module, &[]))),
             _ => imports.extend(IMPLIED.map(|module| lazily(module, &[]))),
         }
         for import in imports {
@@ -173,6 +174,12 @@ impl Loader<'_> {
                 self.graph.entries[importer].failures.push((import, name));
             }
         }
+    }
+
+    /// `sysconfig` imports one of these by a computed name.
+    fn configuration_modules(&self) -> Vec<String> {
+        let all = self.python().map(|python| self.finder.children(&python.path)).unwrap_or_default();
+        all.into_iter().filter(|name| name.starts_with("_sysconfigdata")).collect()
     }
 
     /// Gives the name that could not be found, if any.

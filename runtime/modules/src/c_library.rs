@@ -151,3 +151,48 @@ pub fn exchange_limits(resource: i32, new: Option<(i64, i64)>) -> Result<(i64, i
     checked(unsafe { libc::prlimit(0, resource as _, new.as_ref().map_or(ptr::null(), ptr::from_ref), &raw mut old) })?;
     Ok((old.rlim_cur as i64, old.rlim_max as i64))
 }
+
+/// Raises a signal in this thread.
+pub fn raise_signal(signal: i32) -> Result<(), Errno> {
+    // SAFETY: it has no preconditions.
+    checked(unsafe { libc::raise(signal) }).map(drop)
+}
+
+pub fn describe_signal(signal: i32) -> String {
+    // SAFETY: the result is a string, good until the next call.
+    unsafe { CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy().into_owned()
+}
+
+/// Sets a timer's delay and interval, or only reads them.
+pub fn exchange_timer(which: i32, new: Option<(f64, f64)>) -> Result<(f64, f64), Errno> {
+    let time = |seconds: f64| {
+        let microseconds = (seconds * 1e6).ceil() as i64;
+        libc::timeval { tv_sec: microseconds / 1_000_000, tv_usec: microseconds % 1_000_000 }
+    };
+    let timer = |(delay, interval)| libc::itimerval { it_value: time(delay), it_interval: time(interval) };
+    let mut old = timer((0.0, 0.0));
+    // SAFETY: both pointers are to live timers.
+    checked(unsafe {
+        match new.map(timer) {
+            Some(new) => libc::syscall(libc::SYS_setitimer, which, &raw const new, &raw mut old),
+            None => libc::syscall(libc::SYS_getitimer, which, &raw mut old),
+        }
+    })?;
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    Ok((seconds(old.it_value), seconds(old.it_interval)))
+}
+
+/// Changes this thread's blocked signals, and gives those that were.
+pub fn exchange_signal_mask(how: i32, signals: &[i32]) -> Result<Vec<i32>, Errno> {
+    // SAFETY: all zeros is an empty set, and each pointer is to a live one.
+    unsafe {
+        let (mut new, mut old) = std::mem::zeroed();
+        for &signal in signals {
+            libc::sigaddset(&raw mut new, signal);
+        }
+        match libc::pthread_sigmask(how, &raw const new, &raw mut old) {
+            0 => Ok((1..=libc::SIGRTMAX()).filter(|&signal| libc::sigismember(&raw const old, signal) == 1).collect()),
+            error => Err(Errno::from_raw_os_error(error)),
+        }
+    }
+}

@@ -4,6 +4,7 @@
 
 mod abc;
 mod array;
+mod ast;
 mod binascii;
 mod bisect;
 mod c_library;
@@ -19,6 +20,7 @@ mod functools;
 mod gc;
 mod hashes;
 mod heapq;
+mod imp;
 mod itertools;
 mod json;
 mod locale;
@@ -28,10 +30,12 @@ mod pickle;
 mod posix;
 mod random;
 mod select;
+mod signal;
 mod socket;
 mod sre;
 mod string;
 mod structs;
+mod thread;
 mod time;
 mod typing;
 mod unicodedata;

@@ -109,7 +109,7 @@ impl Collector<'_> {
     fn deeper(&mut self, range: TextRange, body: impl FnOnce(&mut Self) -> Result) -> Result {
         if self.depth == MAX_DEPTH {
             let fault = Fault::new(range, "maximum recursion depth exceeded during compilation");
-            return Err(fault.of_kind(ErrorKind::RecursionError));
+            return Err(fault.of_kind(ErrorKind::RecursionError).grammatical());
         }
         self.depth += 1;
         body(self)?;
@@ -122,7 +122,7 @@ impl Collector<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt) -> Result {
-        validate::statement(self.tree, statement)?;
+        validate::statement(self.tree, statement).map_err(Fault::grammatical)?;
         match statement {
             Stmt::ClassDef(node) => {
                 self.expressions(&node.decorator_list)?;
@@ -334,7 +334,7 @@ impl Collector<'_> {
     }
 
     fn expression(&mut self, expr: &Expr) -> Result {
-        validate::expression(self.tree, expr)?;
+        validate::expression(self.tree, expr).map_err(Fault::grammatical)?;
         let (context, comprehension) = (self.context, Comprehension::of(expr));
         self.context.in_iterable |= comprehension.is_some();
         self.deeper(expr.range(), |this| this.expressions(walk::children(this.tree, expr)))?;

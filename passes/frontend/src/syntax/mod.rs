@@ -4,6 +4,7 @@
 //! parser's tree cannot hold a lone surrogate.
 
 mod diagnose;
+mod export;
 mod literals;
 mod tokens;
 mod unparse;
@@ -21,6 +22,7 @@ use rustpython_parser::{Mode as Grammar, parse_tokens};
 use crate::Mode;
 use crate::error::{Fault, Result, fail};
 use crate::fold;
+pub use export::{Syntax, export};
 pub use literals::{Literal, Piece, text_constant};
 pub use unparse::unparse;
 

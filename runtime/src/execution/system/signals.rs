@@ -5,11 +5,14 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicU64};
 
+use rustix::io::Errno;
+
 use super::threads;
 use crate::core::state::{Request, STATE};
 use crate::exceptions::KeyboardInterrupt;
 use crate::execution::FrameObject;
 use crate::prelude::*;
+use crate::system::raw::checked;
 
 pub const COUNT: usize = 65;
 
@@ -36,33 +39,40 @@ pub extern "C" fn trip(signal: i32) {
     }
 }
 
-fn exchange(signal: i32, new: Option<libc::sighandler_t>) -> std::io::Result<libc::sighandler_t> {
-    // SAFETY: all zeros is a valid `sigaction`, and `trip` is safe in a signal handler.
+/// Gives the signal's action, after any change to it.
+fn update(signal: i32, change: Option<&dyn Fn(&mut libc::sigaction)>) -> Result<libc::sigaction, Errno> {
+    // SAFETY: all zeros is a valid `sigaction`, and `trip`, the only handler installed, is safe in a signal handler.
     unsafe {
-        let (mut action, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
-        action.sa_sigaction = new.unwrap_or_default();
-        match libc::sigaction(signal, if new.is_some() { &action } else { std::ptr::null() }, &mut old) {
-            0 => Ok(old.sa_sigaction),
-            _ => Err(std::io::Error::last_os_error()),
+        let mut action = std::mem::zeroed();
+        checked(libc::sigaction(signal, std::ptr::null(), &raw mut action))?;
+        if let Some(change) = change {
+            change(&mut action);
+            checked(libc::sigaction(signal, &raw const action, std::ptr::null_mut()))?;
         }
+        Ok(action)
     }
 }
 
+/// Whether system calls that the signal interrupts start again by themselves.
+pub fn set_restarting(signal: i32, restarts: bool) -> Result<(), Errno> {
+    update(signal, Some(&|action| action.sa_flags = if restarts { libc::SA_RESTART } else { 0 })).map(drop)
+}
+
 pub fn disposition(signal: i32) -> Disposition {
-    match exchange(signal, None) {
+    match update(signal, None).map(|action| action.sa_sigaction) {
         Ok(libc::SIG_DFL) | Err(_) => Disposition::Default,
         Ok(libc::SIG_IGN) => Disposition::Ignore,
         Ok(_) => Disposition::Catch,
     }
 }
 
-pub fn set_disposition(signal: i32, disposition: Disposition) -> std::io::Result<()> {
+pub fn set_disposition(signal: i32, disposition: Disposition) -> Result<(), Errno> {
     let handler = match disposition {
         Disposition::Default => libc::SIG_DFL,
         Disposition::Ignore => libc::SIG_IGN,
         Disposition::Catch => trip as *const () as libc::sighandler_t,
     };
-    exchange(signal, Some(handler)).map(drop)
+    update(signal, Some(&|action| (action.sa_sigaction, action.sa_flags) = (handler, 0))).map(drop)
 }
 
 pub(super) fn install() {
