@@ -24,7 +24,10 @@ pub(super) fn check_name(name: &Str) -> PyResult<()> {
 
 impl Class {
     fn require_mutable(&self, name: &str) -> PyResult<()> {
-        if self.is_native() {
+        // A module's exceptions are ordinary classes in CPython, and the library relies on that.
+        let is_module_exception =
+            self.has_flag(ClassFlags::EXCEPTION) && self.spec().is_some_and(|spec| spec.name.contains('.'));
+        if self.is_native() && !is_module_exception {
             Err(type_error!("cannot set '{name}' attribute of immutable type '{}'", self.full_name()))
         } else {
             Ok(())
