@@ -1,0 +1,6 @@
+from .. import square
+
+try:
+    square.area
+except AttributeError as error:
+    print(error)

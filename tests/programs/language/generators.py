@@ -1,0 +1,83 @@
+import sys
+
+
+def inner():
+    try:
+        received = yield 1
+        yield received
+    except KeyError:
+        yield "inner caught", repr(sys.exception())
+    finally:
+        print("inner done")
+    return "result"
+
+
+def outer():
+    print("got", (yield from inner()))
+    yield from [7]
+
+
+running = outer()
+print(next(running), running.send("sent"), running.gi_yieldfrom.__name__, list(running))
+running = outer()
+print(next(running), running.throw(KeyError("k")), sys.exception())
+del running
+print("dropped")
+
+
+class Pause:
+    def __await__(self):
+        return (yield "paused")
+
+
+class Resource:
+    async def __aenter__(self):
+        return await Pause()
+
+    async def __aexit__(self, *details):
+        print("leaving", details[0])
+        return True
+
+
+async def numbers():
+    try:
+        for number in range(3):
+            await Pause()
+            yield number
+    finally:
+        print("numbers done")
+
+
+async def main():
+    async with Resource() as entered:
+        print(entered, [number async for number in numbers() if await Pause()])
+        raise ValueError
+    stream = numbers()
+    async for number in stream:
+        break
+    await stream.aclose()
+    return number
+
+
+task, sent = main(), None
+try:
+    while True:
+        sent = task.send(sent) + "!"
+except StopIteration as stop:
+    print("returned", stop.value)
+
+
+def leaks():
+    yield next(iter(()))
+
+
+def reenters():
+    yield next(itself)
+
+
+itself = reenters()
+for attempt in [lambda: next(leaks()), lambda: next(itself), lambda: inner().send(1), lambda: task.send(None)]:
+    try:
+        attempt()
+    except Exception as error:
+        print(repr(error))
