@@ -32,13 +32,16 @@ pub fn iterators_of(iterables: &[Value]) -> PyResult<Ref<Tuple>> {
 
 /// An item from each iterator, or the index of the first that has none.
 #[inline]
-fn next_of_each(iterators: &[Value]) -> PyResult<Result<Ref<Tuple>, usize>> {
+fn next_of_each(
+    iterators: &[Value],
+    step: impl Fn(&Value) -> PyResult<Option<Value>>,
+) -> PyResult<Result<Ref<Tuple>, usize>> {
     let mut outcome = Ok(None);
     let items = Tuple::from_fn(iterators.len(), |at| {
         if outcome != Ok(None) {
             return Value::NONE;
         }
-        let item = next(&iterators[at]);
+        let item = step(&iterators[at]);
         outcome = item.as_ref().map(|item| item.is_none().then_some(at)).map_err(|_| Raised);
         item.ok().flatten().into()
     });
@@ -82,7 +85,10 @@ impl Zip {
     }
 
     fn __next__(&self) -> PyResult<Option<Ref<Tuple>>> {
-        match next_of_each(&self.iterators)? {
+        match next_of_each(
+            &self.iterators,
+            |iterator| if self.is_strict.get() { next(iterator) } else { advance(iterator) },
+        )? {
             Err(ended) if self.is_strict.get() => self.check_lengths(ended).map(|()| None),
             items => Ok(items.ok().filter(|items| !items.is_empty())),
         }
@@ -117,7 +123,7 @@ impl Map {
     fn __next__(&self) -> PyResult<Option<Value>> {
         match &self.iterators[..] {
             [only] => advance(only)?.map(|item| call1(&self.function, &item)).transpose(),
-            several => next_of_each(several)?.ok().map(|items| call(&self.function, &items)).transpose(),
+            several => next_of_each(several, advance)?.ok().map(|items| call(&self.function, &items)).transpose(),
         }
     }
 

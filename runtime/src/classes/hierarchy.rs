@@ -87,6 +87,11 @@ impl Class {
         self.spec().is_some()
     }
 
+    /// Whether its attributes can be set, as those of a native module's exceptions can.
+    pub fn is_mutable(&self) -> bool {
+        self.spec().is_none_or(|spec| spec.name.contains('.') && self.has_flag(ClassFlags::EXCEPTION))
+    }
+
     #[inline]
     pub fn metaclass(&self) -> &'static Class {
         self.metaclass.get().unwrap_or(Self::class())
@@ -103,15 +108,13 @@ impl Class {
 
     /// The name in CPython's messages, which for a native class includes its module.
     pub fn full_name(&self) -> String {
-        self.spec().map_or_else(|| self.name().to_string(), |spec| spec.name.into())
+        self.spec().filter(|_| !self.is_mutable()).map_or_else(|| self.name().to_string(), |spec| spec.name.into())
     }
 
     /// `__module__`.
     pub fn module(&self) -> Option<Value> {
-        match self.spec() {
-            Some(spec) => Some(spec.name.rsplit_once('.').map_or("builtins", |(module, _)| module).into()),
-            None => self.dict().get_str(name!("__module__")),
-        }
+        let assigned = self.is_mutable().then(|| self.dict().get_str(name!("__module__"))).flatten();
+        assigned.or_else(|| Some(self.spec()?.name.rsplit_once('.').map_or("builtins", |(module, _)| module).into()))
     }
 
     /// The qualified name, after the module unless that is `builtins`.

@@ -24,10 +24,7 @@ pub(super) fn check_name(name: &Str) -> PyResult<()> {
 
 impl Class {
     fn require_mutable(&self, name: &str) -> PyResult<()> {
-        // A module's exceptions are ordinary classes in CPython, and the library relies on that.
-        let is_module_exception =
-            self.has_flag(ClassFlags::EXCEPTION) && self.spec().is_some_and(|spec| spec.name.contains('.'));
-        if self.is_native() && !is_module_exception {
+        if !self.is_mutable() {
             Err(type_error!("cannot set '{name}' attribute of immutable type '{}'", self.full_name()))
         } else {
             Ok(())
@@ -49,7 +46,7 @@ impl Class {
 
     /// `type.__setattr__`, or with no value `type.__delattr__`.
     fn store(&self, name: &Str, value: Option<Value>) -> PyResult<()> {
-        if self.is_native() {
+        if !self.is_mutable() {
             return self.require_mutable(&name.to_str());
         }
         if let Some(descriptor) = self.metaclass().lookup(name).filter(is_data_descriptor) {
@@ -72,7 +69,7 @@ impl Class {
     fn own(&self, name: &Str) -> PyResult<Option<Value>> {
         self.dict()
             .get_str(name)
-            .filter(|_| !self.is_native())
+            .filter(|_| self.is_mutable())
             .map(|value| bind_descriptor(value, None, self))
             .transpose()
     }
@@ -230,7 +227,7 @@ impl Class {
     #[getter]
     fn __annotations__(&self, this: &Value) -> PyResult {
         let name = name!("__annotations__");
-        if !self.is_native() && self.dict().get_str(name).is_none() {
+        if self.is_mutable() && self.dict().get_str(name).is_none() {
             self.set_attribute(name, Some(Dict::new().into()));
         }
         self.own(name)?.ok_or_else(|| no_attribute(this, name))
@@ -245,7 +242,7 @@ impl Class {
     #[getter]
     fn __abstractmethods__(&self) -> PyResult {
         let name = name!("__abstractmethods__");
-        self.dict().get_str(name).filter(|_| !self.is_native()).ok_or_else(|| attribute_error!("{name}"))
+        self.dict().get_str(name).filter(|_| self.is_mutable()).ok_or_else(|| attribute_error!("{name}"))
     }
 
     #[setter]
@@ -313,7 +310,7 @@ impl Class {
             (ClassFlags::ABSTRACT, 20),
             (ClassFlags::MATCH_SELF, 22),
         ];
-        let (mutability, ready) = (if self.is_native() { 1 << 8 } else { 1 << 9 }, 1 << 12);
+        let (mutability, ready) = (if self.is_mutable() { 1 << 9 } else { 1 << 8 }, 1 << 12);
         bits.iter().map(|&(flag, bit)| i64::from(self.has_flag(flag)) << bit).sum::<i64>() | mutability | ready
     }
 }

@@ -185,7 +185,7 @@ impl List {
             return self.extend_from(list, 0..list.len());
         }
         let mut items = iterate(iterable)?;
-        self.reserve(length_hint(iterable)?.filter(|&hint| hint < isize::MAX as usize - self.len()).unwrap_or(0))?;
+        self.reserve(length_hint(iterable)?.filter(|&hint| hint <= isize::MAX as usize - self.len()).unwrap_or(0))?;
         items.try_for_each(|item| {
             let item = item?;
             self.reserve(1).map(|()| self.push(item))
