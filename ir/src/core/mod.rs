@@ -104,10 +104,14 @@ pub struct InlinedScope {
     pub is_generator: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// Lines and columns count from 1, columns in bytes. The end is exclusive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {
     pub line: u32,
     pub column: u32,
+    /// How many lines further down it ends.
+    pub more_lines: u32,
+    pub end_column: u32,
     #[serde(with = "crate::embedded::optional_index")]
     pub scope: Option<Idx<InlinedScope>>,
 }
@@ -228,6 +232,12 @@ impl CodeKind {
 }
 
 impl Code {
+    /// The location of each point, and then where each inlined scope would have been called.
+    pub fn locations(&self) -> impl Iterator<Item = Location> {
+        let blocks = self.graph.iter().flat_map(|(_, block)| block.insts.iter().map(|inst| inst.location).chain([block.end.location]));
+        blocks.chain(self.inlined_scopes.values().map(|scope| scope.caller))
+    }
+
     /// Where a generic body can be entered, in order: the start, each loop header, and after each suspension.
     pub fn entry_points(&self) -> Vec<Point> {
         let mut entries = vec![Point(0)];

@@ -99,7 +99,10 @@ fn is_operator(name: &str) -> bool {
 
 fn name_of(parameter: &PatType) -> String {
     match &*parameter.pat {
-        Pat::Ident(pattern) => pattern.ident.unraw().to_string().trim_matches('_').into(),
+        Pat::Ident(pattern) => {
+            let name = pattern.ident.unraw().to_string();
+            name.strip_prefix('_').unwrap_or(&name).trim_end_matches('_').into()
+        }
         _ => "value".into(),
     }
 }

@@ -44,6 +44,7 @@ impl Imp {
         false
     }
 
+    #[alias("_override_frozen_modules_for_tests")]
     fn find_frozen(_args: Args) {}
 
     fn extension_suffixes() -> Ref<List> {

@@ -41,3 +41,4 @@ mod typing;
 mod unicodedata;
 mod weakref;
 mod zlib;
+mod faulthandler;

@@ -89,8 +89,7 @@ impl Signal {
         }))
     }
 
-    fn set_wakeup_fd(fd: i32, #[keyword] warn_on_full_buffer: Option<bool>) -> PyResult<i32> {
-        let _ = warn_on_full_buffer;
+    fn set_wakeup_fd(fd: i32, #[keyword] _warn_on_full_buffer: Option<bool>) -> PyResult<i32> {
         require_main_thread("set_wakeup_fd")?;
         if fd != -1 && !rustix::fs::fcntl_getfl(descriptor(fd)).or_raise()?.contains(rustix::fs::OFlags::NONBLOCK) {
             return Err(value_error!("the fd {fd} must be in non-blocking mode"));

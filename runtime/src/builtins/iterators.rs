@@ -171,13 +171,7 @@ pub(super) struct NextOrDefault {
 
 impl NextOrDefault {
     fn forward(&self, method: &Str, arguments: &[Value]) -> PyResult {
-        let iterator = match call_special(Special::Await, args![&self.awaitable])? {
-            Some(iterator) => iterator,
-            None if self.awaitable.tag() == Tag::Generator => self.awaitable.clone(),
-            None => {
-                return Err(type_error!("object {} can't be used in 'await' expression", self.awaitable.type_name()));
-            }
-        };
+        let iterator = crate::execution::generators::awaitable_iterator(&self.awaitable)?;
         let result = call_method(&iterator, method, arguments).catch::<StopAsyncIteration>()?;
         result.ok_or_else(|| StopIteration::raise(args![&self.default]))
     }

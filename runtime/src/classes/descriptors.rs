@@ -3,6 +3,7 @@
 use super::Object;
 use crate::core::{ClassFlags, Weak};
 use crate::execution::Method;
+use crate::native::Builtin;
 use crate::prelude::*;
 
 /// The instance that `__get__` was given, if any, and the class.
@@ -33,11 +34,17 @@ pub struct MemberDescriptor {
     owner: Ref<Class>,
     name: Ref<Str>,
     index: usize,
+    /// For a member of a native object, which has no fields.
+    getter: Option<&'static Builtin>,
 }
 
 impl MemberDescriptor {
     pub(super) fn new(owner: &Class, name: Ref<Str>, index: usize) -> Self {
-        Self { owner: owner.to_ref(), name, index }
+        Self { owner: owner.to_ref(), name, index, getter: None }
+    }
+
+    pub(super) fn of_getter(owner: &Class, getter: &'static Builtin) -> Self {
+        Self { getter: Some(getter), ..Self::new(owner, Str::interned(getter.name), 0) }
     }
 
     /// Its field, if reads and writes on instances of that class can go straight there.
@@ -46,7 +53,7 @@ impl MemberDescriptor {
     }
 
     fn is_read_only(&self) -> bool {
-        self.owner.has_flag(ClassFlags::FROZEN)
+        self.owner.has_flag(ClassFlags::FROZEN) || self.getter.is_some()
     }
 
     fn holder<'a>(&self, object: &'a Value) -> PyResult<&'a Instance> {
@@ -62,6 +69,9 @@ impl MemberDescriptor {
 impl MemberDescriptor {
     fn __get__(&self, this: &Value, instance: &Value, owner: Option<&Value>) -> PyResult {
         let Some(object) = binding_target(instance, owner)?.0 else { return Ok(this.clone()) };
+        if let Some(getter) = self.getter {
+            return getter.call(args![object].into());
+        }
         let value = self.holder(object)?.field(self.index).or(self.owner.is_native().then_some(Value::NONE));
         value.ok_or_else(|| attribute_error!("'{}' object has no attribute '{}'", object.type_name(), self.name))
     }

@@ -189,6 +189,10 @@ impl Class {
             match builtin.kind {
                 BuiltinKind::Setter | BuiltinKind::Constant => {}
                 BuiltinKind::StaticMethod => dict.define(builtin.name, StaticMethod::new(builtin.into())),
+                // `types.MemberDescriptorType` is the class of this one.
+                BuiltinKind::Getter if builtin.name == "__globals__" => {
+                    dict.define(builtin.name, MemberDescriptor::of_getter(self, builtin));
+                }
                 _ => dict.define(builtin.name, builtin),
             }
         }

@@ -222,7 +222,9 @@ impl Class {
     }
 
     #[getter]
-    fn __text_signature__(&self) {}
+    fn __text_signature__(&self) -> Option<&'static str> {
+        self.is(super::Object::class()).then_some("()")
+    }
 
     #[getter]
     fn __annotations__(&self, this: &Value) -> PyResult {

@@ -92,8 +92,7 @@ fn run(
     };
     let globals: &Dict = globals.to()?;
     if globals.get_str(name!("__builtins__")).is_none() {
-        let inherited = Frame::with_current(|frame| frame.routine.builtins.clone());
-        globals.define("__builtins__", inherited.unwrap_or_else(|| crate::builtins::namespace().to_ref()));
+        globals.define("__builtins__", super::routine::current_builtins());
     }
     let code = match source.exact::<Code>() {
         Some(_) => source.clone(),
@@ -182,7 +181,7 @@ impl Builtins {
         #[default(0)] flags: i64,
         #[default(false)] dont_inherit: bool,
         #[default(-1)] optimize: i64,
-        #[keyword] _feature_version: Option<i64>,
+        #[keyword] __feature_version: Option<i64>,
     ) -> PyResult {
         let filename = crate::system::fspath(filename)?;
         let filename = filename
@@ -213,11 +212,10 @@ impl Builtins {
     fn __import__(
         #[named] name: &Str,
         globals: Option<&Value>,
-        locals: Option<&Value>,
+        _locals: Option<&Value>,
         fromlist: Option<&Value>,
         #[default(0)] level: i64,
     ) -> PyResult {
-        let _ = locals;
         let level = level.try_into().map_err(|_| value_error!("level must be >= 0"))?;
         import::import_relative(name, globals.and_then(Value::downcast), fromlist.unwrap_or(Value::none()), level)
     }

@@ -67,7 +67,7 @@ impl Routine {
             register_count: code.outline.register_count,
             code,
             globals: globals.to_ref(),
-            builtins: builtins.unwrap_or_else(|| crate::builtins::namespace().to_ref()),
+            builtins: builtins.unwrap_or_else(current_builtins),
             module_name: globals.get_str(name!("__name__")).unwrap_or_default(),
         })
     }
@@ -125,4 +125,9 @@ impl Trace for Routine {
             }
         }
     }
+}
+
+/// What code inherits when its globals have no `__builtins__`.
+pub(super) fn current_builtins() -> Ref<Dict> {
+    Frame::with_current(|frame| frame.routine.builtins.clone()).unwrap_or_else(|| crate::builtins::namespace().to_ref())
 }

@@ -74,16 +74,20 @@ impl<'t> Lowering<'t, '_> {
         match &*node.target {
             Expr::Attribute(target) => {
                 let (object, name) = (self.value(&target.value)?, self.scope().mangle(&target.attr));
+                self.locate(target);
                 self.locate_attribute(target);
                 let old = self.out.value(Op::GetAttr { object: object.borrowed(), name: name.clone() });
                 let value = update(self, old, Destination::Anywhere)?;
+                self.locate(target);
                 self.locate_attribute(target);
                 self.out.effect(Op::SetAttr { object, name, value });
             }
             Expr::Subscript(target) => {
                 let (object, index) = (self.value(&target.value)?, self.index(&target.slice)?);
+                self.locate(target);
                 let old = self.out.value(Op::GetItem { object: object.borrowed(), index: index.borrowed() });
                 let value = update(self, old, Destination::Anywhere)?;
+                self.locate(target);
                 self.out.effect(Op::SetItem { object, index, value });
             }
             target => {

@@ -41,10 +41,14 @@ impl<'t> Lowering<'t, '_> {
 
     fn method_call(&mut self, node: &'t ast::ExprCall, method: &'t ast::ExprAttribute) -> Result<Op> {
         let object = self.value(&method.value)?;
+        let whole = self.out.location;
+        self.locate(method);
         self.locate_attribute(method);
         let callee = self.out.top_after(&[object]);
         let receiver = Reg(callee.0 + 1);
         self.out.assign(callee, Op::LoadMethod { object, name: self.scope().mangle(&method.attr), receiver });
+        self.out.location = whole;
+        self.locate_attribute(method);
         let arguments = self.arguments(node)?;
         Ok(Op::Call {
             callee: Operand::Take(callee),

@@ -44,7 +44,7 @@ impl<'t> Lowering<'t, '_> {
                 self.branch(&node.orelse, then, otherwise)?;
             }
             Expr::Compare(node) => {
-                let location = self.out.location;
+                // As in CPython, this location stays: it is what a failed `assert` shows.
                 self.locate(node);
                 let left = self.leading_comparisons(node, |this, link| {
                     let holds = this.truth_of(link);
@@ -53,7 +53,6 @@ impl<'t> Lowering<'t, '_> {
                 let last = self.last_comparison(node, left)?;
                 let holds = self.truth_of(last);
                 self.out.branch(holds, then, otherwise);
-                self.out.location = location;
             }
             _ => {
                 let value = self.value(test)?;

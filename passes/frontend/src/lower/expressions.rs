@@ -2,7 +2,6 @@
 
 use nilpy_ir::core::{Collection, Constant, Intrinsic, Op, Operand, UnaryOp};
 use rustpython_parser::ast::{self, Expr, Ranged};
-use rustpython_parser::text_size::TextSize;
 
 use super::{Destination, Lowering};
 use crate::error::{Result, fail};
@@ -141,9 +140,10 @@ impl<'t> Lowering<'t, '_> {
 
     /// In a chain that spans lines, CPython blames the line of the attribute's name.
     pub fn locate_attribute(&mut self, node: &ast::ExprAttribute) {
-        let line = |offset| self.unit.source.line_and_byte(offset).0;
-        if line(node.start()) != line(node.end()) {
-            self.locate_at(node.end() - TextSize::new(1));
+        let ((line, end_column), location) = (self.unit.source.line_and_byte(node.end()), &mut self.out.location);
+        if line > location.line {
+            location.more_lines = location.more_lines.saturating_sub(line - location.line);
+            (location.line, location.column) = (line, end_column.saturating_sub(node.attr.len() as u32).max(1));
         }
     }
 

@@ -134,6 +134,9 @@ impl<'t> Lowering<'t, '_> {
         });
         match (innermost, exit) {
             (Some((index, target)), _) => self.unwind(statement, index + 1, |this| this.out.jump(target)),
+            (None, _) if self.enclosing.iter().any(|it| matches!(it.leaving, Leaving::ExceptStar)) => {
+                self.unwind(statement, 0, |_| ())
+            }
             (None, Exit::Break) => fail(statement, "'break' outside loop"),
             (None, Exit::Continue) => fail(statement, "'continue' not properly in loop"),
         }

@@ -71,6 +71,13 @@ fn guess_mistake(before: &[Spanned], unexpected: Option<&Tok>) -> String {
             return format!("Missing parentheses in call to '{name}'. Did you mean {name}(...)?");
         }
         ([(Name { name }, _)], Some(Name { .. })) if name == "type" => "the `type` statement needs Python 3.12",
+        ([.., (Lambda, _), (Colon, _), _], Some(ColonEqual)) => "cannot use assignment expressions with lambda",
+        ([.., (Dot, _), _], Some(ColonEqual)) => "cannot use assignment expressions with attribute",
+        ([.., (Rsqb, _)], Some(ColonEqual)) => "cannot use assignment expressions with subscript",
+        ([.., (Comma, _), _, (Rpar, _)], Some(ColonEqual)) => "cannot use assignment expressions with tuple",
+        (_, Some(For)) if count(&[Lsqb, Lbrace]) > count(&[Rsqb, Rbrace]) && count(&[Comma]) > 0 => {
+            "did you forget parentheses around the comprehension target?"
+        }
         ([(Except, _), ..], Some(Comma)) => "multiple exception types must be parenthesized",
         ([(If | Elif | Else | While | For | With | Try | Except | Finally | Def | Class, _), ..], Some(Newline))
             if (ends_value || line.len() == 1) && count(&[Colon]) == 0 =>

@@ -80,6 +80,9 @@ impl Filter {
                     );
                 }
                 Tok::Indent => self.indents += 1,
+                Tok::DoubleStar if matches!(self.tokens[..], [.., (Tok::Star, _), (Tok::Comma, _)]) => {
+                    return Err(Fault::new(range, "named arguments must follow bare *"));
+                }
                 Tok::Dedent => self.indents -= 1,
                 Tok::Name { name } if !name.is_ascii() => *name = normalise(name, range)?,
                 Tok::String { .. } => {

@@ -2,20 +2,44 @@
 
 use super::suspended::{State, Suspended};
 use crate::exceptions::RuntimeWarning;
-use crate::execution::{Code, FrameObject, report_unraisable, warn};
+use crate::execution::{Code, FrameObject, import, report_unraisable, warn};
 use crate::prelude::*;
+
+/// How many of the frames that create a coroutine it remembers.
+pub static ORIGIN_TRACKING_DEPTH: Global<Cell<i32>> = Global::new(Cell::new(0));
 
 #[derive(Trace)]
 pub struct Coroutine {
     pub(super) suspended: Suspended,
+    origin: Option<Ref<Tuple>>,
 }
 
 impl Coroutine {
+    pub(super) fn new(suspended: Suspended) -> Self {
+        let origin = (ORIGIN_TRACKING_DEPTH.get() > 0).then(|| {
+            let frames = std::iter::successors(FrameObject::at_depth(0), |frame| frame.f_back());
+            let places = frames.map(|frame| (frame.code.filename.clone(), frame.f_lineno(), frame.code.name.clone()));
+            places.take(ORIGIN_TRACKING_DEPTH.get() as usize).collect()
+        });
+        Self { suspended, origin }
+    }
+
+    fn warn_never_awaited(&self, this: &Value) {
+        let library = import::modules().get_str(name!("warnings"));
+        match library.map(|warnings| call_method(&warnings, name!("_warn_unawaited_coroutine"), args![this])) {
+            Some(Ok(_)) => return,
+            Some(Err(Raised)) if exceptions::pending_matches(RuntimeWarning::class()) => return report_unraisable(this),
+            Some(Err(Raised)) => report_unraisable(this),
+            None => {}
+        }
+        let message = format!("coroutine '{}' was never awaited", self.suspended.qualified_name.get());
+        warn(RuntimeWarning::class(), &message).unwrap_or_else(|Raised| report_unraisable(this));
+    }
+
     fn finalize(this: &Value) {
-        let Some(Self { suspended }) = this.exact() else { return };
-        let message = || format!("coroutine '{}' was never awaited", suspended.qualified_name.get());
-        if suspended.state.get() == State::Unstarted && warn(RuntimeWarning::class(), &message()).is_err() {
-            report_unraisable(this);
+        let Some(coroutine @ Self { suspended, .. }) = this.exact() else { return };
+        if suspended.state.get() == State::Unstarted {
+            coroutine.warn_never_awaited(this);
         }
         suspended.finalize(this);
     }
@@ -66,10 +90,9 @@ impl Coroutine {
         self.suspended.delegate()
     }
 
-    /// Origins are never tracked.
     #[getter]
-    fn cr_origin(&self) -> Value {
-        Value::NONE
+    fn cr_origin(&self) -> Option<Ref<Tuple>> {
+        self.origin.clone()
     }
 }
 

@@ -10,7 +10,7 @@ use nilpy_ir::core::CodeKind;
 
 pub use async_generator::{ASYNC_GENERATOR_HOOKS, AsyncGenerator};
 pub use awaiting::{async_iterator, async_next, awaitable_iterator, awaited_iterator, send_to, yield_from_iterator};
-pub use coroutine::Coroutine;
+pub use coroutine::{Coroutine, ORIGIN_TRACKING_DEPTH};
 pub use generator::Generator;
 pub use suspended::Step;
 
@@ -24,7 +24,7 @@ pub(super) fn create(frame: BoxedFrame, function: &Function) -> Value {
     let kind = frame.routine.code.outline.kind;
     let suspended = suspended::Suspended::new(frame, function.own_names());
     match kind {
-        CodeKind::Coroutine => Coroutine { suspended }.into(),
+        CodeKind::Coroutine => Coroutine::new(suspended).into(),
         CodeKind::AsyncGenerator => AsyncGenerator::new(suspended).into(),
         _ => Generator { suspended }.into(),
     }

@@ -144,7 +144,7 @@ impl Suspended {
         if frame.site().suspends() {
             return frame.settle(Flow::Raised);
         }
-        Traceback::add(frame.object(), self.code.shift_line(self.code.outline.first_line));
+        Traceback::add(frame.object(), self.code.shift_line(self.code.outline.first_line), None);
         frame.settle(Flow::Reraised)
     }
 
@@ -246,8 +246,7 @@ pub(super) fn thrown_exception(arguments: &[Value]) -> PyResult {
     }
     let exception = match first.exact::<Class>().filter(|_| is_exception_class(first)) {
         Some(class) if value.is_instance_of(class) => value.clone(),
-        Some(_) if value.is_none() => call(first, &[])?,
-        Some(_) => call(first, value.downcast::<Tuple>().map_or(std::slice::from_ref(value), |values| values))?,
+        Some(_) => instantiate(first, value).unwrap_or_else(|Raised| exceptions::take_exception()),
         None if is_exception(first) && value.is_none() => first.clone(),
         None if is_exception(first) => return Err(type_error!("instance exception may not have a separate value")),
         None => {
@@ -257,10 +256,15 @@ pub(super) fn thrown_exception(arguments: &[Value]) -> PyResult {
             ));
         }
     };
-    if !is_exception(&exception) {
-        let (class, made) = (repr(first)?, exception.type_name());
-        return Err(type_error!("calling {class} should have returned an instance of BaseException, not {made}"));
-    }
     traceback.non_none().into_iter().for_each(|traceback| Exception::set_traceback(&exception, traceback.clone()));
     Ok(exception)
+}
+
+/// If this fails, its error is what is thrown.
+fn instantiate(class: &Value, value: &Value) -> PyResult {
+    let arguments = value.downcast::<Tuple>().map_or(value.non_none().map_or(&[][..], std::slice::from_ref), |values| values);
+    match call(class, arguments)? {
+        exception if is_exception(&exception) => Ok(exception),
+        other => Err(type_error!("calling {} should have returned an instance of BaseException, not {}", repr(class)?, other.type_name())),
+    }
 }

@@ -127,9 +127,9 @@ impl Importer {
         &self,
         #[named] fullname: &Str,
         #[none] path: Option<&Value>,
-        target: Option<&Value>,
+        _target: Option<&Value>,
     ) -> PyResult<Option<Value>> {
-        let (name, _) = (fullname.to_str(), target);
+        let name = fullname.to_str();
         if let Some(definition) = native_module(&name) {
             return Ok(Some(Self::spec(fullname, Origin::Native(definition), None, None)));
         }

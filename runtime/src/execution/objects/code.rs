@@ -251,8 +251,16 @@ impl Code {
         halt(NO_BYTECODE)
     }
 
-    #[alias("co_lines")]
-    fn co_positions(&self) -> Value {
+    /// One for each point of the core IR, which is what `tb_lasti` counts.
+    fn co_positions(&self) -> PyResult {
+        let position = |at: core::Location| {
+            let line = self.shift_line(at.line);
+            tuple![line, line + at.more_lines, at.column - 1, at.end_column - 1]
+        };
+        iter(&self.decode().locations().map(position).collect::<Ref<List>>().as_value())
+    }
+
+    fn co_lines(&self) -> Value {
         halt(NO_BYTECODE)
     }
 }

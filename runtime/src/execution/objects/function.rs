@@ -244,6 +244,19 @@ impl Function {
     }
 
     #[getter]
+    fn __dict__(&self) -> Ref<Dict> {
+        self.dict.get_or_insert_with(Dict::new)
+    }
+
+    #[setter]
+    fn set___dict__(&self, dict: Option<&Value>) -> PyResult<()> {
+        let dict = dict.ok_or_else(|| type_error!("cannot delete __dict__"))?;
+        let wrong = || type_error!("__dict__ must be set to a dictionary, not a '{}'", dict.type_name());
+        self.dict.set(Some(dict.downcast_ref().ok_or_else(wrong)?));
+        Ok(())
+    }
+
+    #[getter]
     fn __closure__(&self) -> Option<Ref<Tuple>> {
         self.closure.get()
     }

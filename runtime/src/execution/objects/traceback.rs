@@ -1,5 +1,7 @@
 //! Traceback objects, and how an exception gathers them.
 
+use nilpy_ir::core::Location;
+
 use super::FrameObject;
 use crate::exceptions::{Exception, StopIteration};
 use crate::execution::Frame;
@@ -10,30 +12,41 @@ pub struct Traceback {
     pub next: Field<Option<Ref<Traceback>>>,
     pub frame: Ref<FrameObject>,
     pub line: u32,
-    /// There is no bytecode, so it is negative unless the program chose it.
+    /// Twice the index of its place in `Code::locations`, as if each point were a unit of bytecode; or negative.
     offset: i32,
 }
 
 /// Notes that the pending exception has come to the frame's point, through any scopes that are inlined there.
 pub(in crate::execution) fn add_traceback_entries(frame: &Frame) {
-    let mut location = frame.routine.details(frame.point()).location;
-    for scope in frame.routine.scopes_at(location) {
-        Traceback::add(FrameObject::of_inlined(frame, scope, location.line), location.line);
+    let (routine, point) = (&frame.routine, frame.point());
+    let (mut location, mut index) = (routine.details(point).location, point.0 as usize);
+    for scope in routine.scopes_at(location) {
+        Traceback::add(FrameObject::of_inlined(frame, scope, location.line), location.line, Some(index));
         if scope.is_generator && exceptions::pending_matches(StopIteration::class()) {
             let Raised = exceptions::raise_from_pending(|| runtime_error!("generator raised StopIteration"));
         }
+        index = routine.prepared().points.len() + location.scope.map_or(0, |id| id.into_raw().into_u32() as usize);
         location = scope.caller;
     }
-    Traceback::add(frame.object(), frame.routine.code.shift_line(location.line));
+    Traceback::add(frame.object(), routine.code.shift_line(location.line), Some(index));
 }
 
 impl Traceback {
-    /// Puts an entry at the front of the pending exception's traceback.
-    pub fn add(frame: Ref<FrameObject>, line: u32) {
+    /// Puts an entry at the front of the pending exception's traceback. `index` is among the code's locations.
+    pub fn add(frame: Ref<FrameObject>, line: u32, index: Option<usize>) {
         let exception = exceptions::take_exception();
         let next = Field::new(Exception::traceback(&exception).downcast_ref());
-        Exception::set_traceback(&exception, Self { next, frame, line, offset: -1 }.into());
+        Exception::set_traceback(&exception, Self { next, frame, line, offset: index.map_or(-1, |it| it as i32 * 2) }.into());
         let Raised = exceptions::restore_exception(exception);
+    }
+
+    /// The one entry of an exception that arose where the frame is.
+    pub fn at(frame: &Frame) -> Self {
+        Self { next: Field::new(None), frame: frame.object(), line: frame.routine.line(frame.point()), offset: -1 }
+    }
+
+    pub fn location(&self) -> Option<Location> {
+        self.frame.code.decode().locations().nth(usize::try_from(self.offset).ok()? / 2)
     }
 
     /// This entry and those after it.

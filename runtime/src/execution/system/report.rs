@@ -1,4 +1,4 @@
-//! Prints exceptions that nothing caught, as CPython does, but with no marks under the source lines.
+//! Prints exceptions that nothing caught, as CPython does, but without its `~` marks around an operator.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{suggestions, sys, sys_attribute};
 use crate::exceptions::{Exception, SyntaxError, SystemExit, group_members};
-use crate::execution::{Traceback, program, source_text, write_text};
+use crate::execution::{Frame, Traceback, program, source_text, write_text};
 use crate::prelude::*;
 
 const MOST_ENTRIES: usize = 1000;
@@ -51,6 +51,9 @@ pub fn report_unraisable(object: &Value) {
 
 pub fn report_unraisable_as(message: Option<&str>, object: &Value) {
     let exception = exceptions::take_exception();
+    if Exception::traceback(&exception).is_none() {
+        Exception::set_traceback(&exception, Frame::with_current(Traceback::at).into());
+    }
     let details =
         [exception.class().into(), exception.clone(), Exception::traceback(&exception), message.into(), object.clone()];
     match sys_attribute(name!("unraisablehook")).filter(|hook| !hook.is_none()) {
@@ -195,26 +198,31 @@ impl Report {
     fn traceback(&mut self, exception: &Value, title: &str) {
         let limit = sys_attribute(name!("tracebacklimit")).and_then(|limit| limit.as_i64());
         let limit = limit.map_or(MOST_ENTRIES, |limit| limit.max(0) as usize);
-        let entries = Traceback::entries(Exception::traceback(exception).downcast_ref());
-        let entries: Vec<_> =
-            entries.map(|it| (it.frame.code.filename.to_string(), it.line, it.frame.code.name.to_string())).collect();
+        let entries: Vec<_> = Traceback::entries(Exception::traceback(exception).downcast_ref()).collect();
         let entries = &entries[entries.len().saturating_sub(limit)..];
         if !entries.is_empty() {
             self.line(title);
         }
-        for run in entries.chunk_by(PartialEq::eq) {
-            for (path, number, name) in run.iter().take(MOST_REPEATS) {
-                self.line(&format!("  File \"{path}\", line {number}, in {name}"));
-                let source = self.sources.entry(path.clone()).or_insert_with(|| source_of(path));
-                let line = source
-                    .lines()
-                    .nth((*number as usize).wrapping_sub(1))
-                    .map(|line| format!("    {}", line.trim_start()));
-                line.into_iter().for_each(|line| self.line(&line));
-            }
+        let place = |entry: &Traceback| (entry.frame.code.filename.to_string(), entry.line, entry.frame.code.name.to_string());
+        for run in entries.chunk_by(|first, second| place(first) == place(second)) {
+            run.iter().take(MOST_REPEATS).for_each(|entry| self.entry(entry));
             if let more @ 1.. = run.len().saturating_sub(MOST_REPEATS) {
                 self.line(&format!("  [Previous line repeated {more} more time{}]", if more == 1 { "" } else { "s" }));
             }
+        }
+    }
+
+    fn entry(&mut self, entry: &Traceback) {
+        let (path, name) = (entry.frame.code.filename.to_string(), &entry.frame.code.name);
+        self.line(&format!("  File \"{path}\", line {}, in {name}", entry.line));
+        let source = self.sources.entry(path).or_insert_with_key(|path| source_of(path));
+        let Some(line) = source.lines().nth((entry.line as usize).wrapping_sub(1)).map(str::to_owned) else { return };
+        self.line(&format!("    {}", line.trim_start()));
+        let Some(location) = entry.location() else { return };
+        let end = if location.more_lines == 0 { location.end_column as usize - 1 } else { line.trim_end().len() };
+        let start = location.column as usize - 1;
+        if let (Some(before), Some(marked)) = (line.get(..start), line.get(start..end).filter(|it| !it.is_empty() && *it != line.trim())) {
+            self.line(&format!("    {}{}", " ".repeat(before.trim_start().chars().count()), "^".repeat(marked.chars().count())));
         }
     }
 

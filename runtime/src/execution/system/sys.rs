@@ -7,7 +7,7 @@ use super::threads::SWITCH_MICROSECONDS;
 use super::{report, stack, sys_constants};
 use crate::core::state::{STATE, THREAD};
 use crate::exceptions::{Exception, SystemExit};
-use crate::execution::generators::ASYNC_GENERATOR_HOOKS;
+use crate::execution::generators::{ASYNC_GENERATOR_HOOKS, ORIGIN_TRACKING_DEPTH};
 use crate::execution::{FrameObject, write_text};
 use crate::prelude::*;
 use crate::types::int::MAX_STR_DIGITS;
@@ -16,7 +16,6 @@ crate::struct_sequence!(AsyncGeneratorHooks, "asyncgen_hooks", ["firstiter", "fi
 
 /// The limit that the program set, which may be more than the stack can hold.
 static RECURSION_LIMIT: Global<Cell<Option<i32>>> = Global::new(Cell::new(None));
-static ORIGIN_TRACKING_DEPTH: Global<Cell<i32>> = Global::new(Cell::new(0));
 
 pub(super) fn namespace() -> Ref<Dict> {
     static NAMESPACE: Global<Field<Option<Ref<Dict>>>> = Global::new(Field::new(None));
@@ -167,6 +166,11 @@ impl Sys {
             None if text.is_a::<Str>() => Err(type_error!("can't intern subclass of string")),
             None => Err(type_error!("intern() argument must be str, not {}", text.type_name())),
         }
+    }
+
+    /// Counts the argument, as CPython does. What is not counted lives for ever.
+    fn getrefcount(object: &Value) -> u32 {
+        object.reference_count().map_or(u32::MAX >> 2, |count| count + 1)
     }
 
     fn getsizeof(#[named] object: &Value, default: Option<Value>) -> PyResult {

@@ -42,8 +42,7 @@ struct Warnings;
 
 #[module("_warnings")]
 impl Warnings {
-    fn warn(#[named] message: &Value, #[none] category: Option<&Class>, stacklevel: Option<i64>) -> PyResult<()> {
-        let _ = stacklevel;
+    fn warn(#[named] message: &Value, #[none] category: Option<&Class>, _stacklevel: Option<i64>) -> PyResult<()> {
         warn(category.unwrap_or(UserWarning::class()), &to_str(message)?.to_str())
     }
 }
