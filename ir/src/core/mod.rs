@@ -234,7 +234,10 @@ impl CodeKind {
 impl Code {
     /// The location of each point, and then where each inlined scope would have been called.
     pub fn locations(&self) -> impl Iterator<Item = Location> {
-        let blocks = self.graph.iter().flat_map(|(_, block)| block.insts.iter().map(|inst| inst.location).chain([block.end.location]));
+        let blocks = self
+            .graph
+            .iter()
+            .flat_map(|(_, block)| block.insts.iter().map(|inst| inst.location).chain([block.end.location]));
         blocks.chain(self.inlined_scopes.values().map(|scope| scope.caller))
     }
 

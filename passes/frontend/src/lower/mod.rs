@@ -94,7 +94,10 @@ fn lower_code<'t>(
     let mut lowering = Lowering {
         unit,
         codes,
-        out: Builder::new(variables.locals.len() as u32, Location { line: first_line, column, end_column: column, ..Location::default() }),
+        out: Builder::new(
+            variables.locals.len() as u32,
+            Location { line: first_line, column, end_column: column, ..Location::default() },
+        ),
         variables,
         scope: outline.scope,
         inlined_scopes: Arena::new(),
@@ -143,7 +146,8 @@ impl<'t> Lowering<'t, '_> {
 
     /// Attributes the following instructions to the node.
     fn locate(&mut self, node: &impl Ranged) {
-        let [(line, column), (end_line, end_column)] = [node.start(), node.end()].map(|at| self.unit.source.line_and_byte(at));
+        let [(line, column), (end_line, end_column)] =
+            [node.start(), node.end()].map(|at| self.unit.source.line_and_byte(at));
         self.out.location = Location { line, column, more_lines: end_line - line, end_column, ..self.out.location };
     }
 

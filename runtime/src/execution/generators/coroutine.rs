@@ -28,7 +28,9 @@ impl Coroutine {
         let library = import::modules().get_str(name!("warnings"));
         match library.map(|warnings| call_method(&warnings, name!("_warn_unawaited_coroutine"), args![this])) {
             Some(Ok(_)) => return,
-            Some(Err(Raised)) if exceptions::pending_matches(RuntimeWarning::class()) => return report_unraisable(this),
+            Some(Err(Raised)) if exceptions::pending_matches(RuntimeWarning::class()) => {
+                return report_unraisable(this);
+            }
             Some(Err(Raised)) => report_unraisable(this),
             None => {}
         }

@@ -262,9 +262,14 @@ pub(super) fn thrown_exception(arguments: &[Value]) -> PyResult {
 
 /// If this fails, its error is what is thrown.
 fn instantiate(class: &Value, value: &Value) -> PyResult {
-    let arguments = value.downcast::<Tuple>().map_or(value.non_none().map_or(&[][..], std::slice::from_ref), |values| values);
+    let arguments =
+        value.downcast::<Tuple>().map_or(value.non_none().map_or(&[][..], std::slice::from_ref), |values| values);
     match call(class, arguments)? {
         exception if is_exception(&exception) => Ok(exception),
-        other => Err(type_error!("calling {} should have returned an instance of BaseException, not {}", repr(class)?, other.type_name())),
+        other => Err(type_error!(
+            "calling {} should have returned an instance of BaseException, not {}",
+            repr(class)?,
+            other.type_name()
+        )),
     }
 }

@@ -36,7 +36,10 @@ impl Traceback {
     pub fn add(frame: Ref<FrameObject>, line: u32, index: Option<usize>) {
         let exception = exceptions::take_exception();
         let next = Field::new(Exception::traceback(&exception).downcast_ref());
-        Exception::set_traceback(&exception, Self { next, frame, line, offset: index.map_or(-1, |it| it as i32 * 2) }.into());
+        Exception::set_traceback(
+            &exception,
+            Self { next, frame, line, offset: index.map_or(-1, |it| it as i32 * 2) }.into(),
+        );
         let Raised = exceptions::restore_exception(exception);
     }
 

@@ -203,7 +203,8 @@ impl Report {
         if !entries.is_empty() {
             self.line(title);
         }
-        let place = |entry: &Traceback| (entry.frame.code.filename.to_string(), entry.line, entry.frame.code.name.to_string());
+        let place =
+            |entry: &Traceback| (entry.frame.code.filename.to_string(), entry.line, entry.frame.code.name.to_string());
         for run in entries.chunk_by(|first, second| place(first) == place(second)) {
             run.iter().take(MOST_REPEATS).for_each(|entry| self.entry(entry));
             if let more @ 1.. = run.len().saturating_sub(MOST_REPEATS) {
@@ -221,8 +222,14 @@ impl Report {
         let Some(location) = entry.location() else { return };
         let end = if location.more_lines == 0 { location.end_column as usize - 1 } else { line.trim_end().len() };
         let start = location.column as usize - 1;
-        if let (Some(before), Some(marked)) = (line.get(..start), line.get(start..end).filter(|it| !it.is_empty() && *it != line.trim())) {
-            self.line(&format!("    {}{}", " ".repeat(before.trim_start().chars().count()), "^".repeat(marked.chars().count())));
+        if let (Some(before), Some(marked)) =
+            (line.get(..start), line.get(start..end).filter(|it| !it.is_empty() && *it != line.trim()))
+        {
+            self.line(&format!(
+                "    {}{}",
+                " ".repeat(before.trim_start().chars().count()),
+                "^".repeat(marked.chars().count())
+            ));
         }
     }
 
