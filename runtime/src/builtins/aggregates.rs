@@ -13,11 +13,32 @@ fn any_is(iterable: &Value, wanted: bool) -> PyResult<bool> {
     Ok(false)
 }
 
+/// For a list of nothing but small numbers of one type, which `fold` is given as words.
+#[inline]
+fn fold_numbers<R>(list: &Value, tag: Tag, fold: impl FnOnce(&[u64]) -> R) -> Option<R> {
+    list.exact::<List>()?.with_numbers(tag, |words| fold(words))
+}
+
+fn extreme_integer(op: CompareOp, words: &[u64]) -> Option<i64> {
+    let numbers = words.iter().map(|&word| word as i64);
+    if op == CompareOp::Less { numbers.min() } else { numbers.max() }
+}
+
+fn sum_of_numbers(list: &Value, start: i64) -> Option<Value> {
+    let integers =
+        |words: &[u64]| words.iter().fold(i128::from(start), |total, &word| total + i128::from(word as i64)).into();
+    let floats = |words: &[u64]| words.iter().fold(start as f64, |total, &word| total + f64::from_bits(word)).into();
+    fold_numbers(list, Tag::Int, integers).or_else(|| fold_numbers(list, Tag::Float, floats))
+}
+
 /// `min` or `max`: the first item that no later one beats by `op`.
 #[inline]
 fn extreme(name: &str, op: CompareOp, arguments: &[Value], key: Option<&Value>, default: Option<&Value>) -> PyResult {
     match (arguments, key, default) {
         ([first, second], None, None) => Ok(if test(op, second, first)? { second } else { first }.clone()),
+        ([list], None, _) if let Some(best) = fold_numbers(list, Tag::Int, |words| extreme_integer(op, words)) => {
+            Ok(best.into())
+        }
         ([], ..) => Err(type_error!("{name} expected at least 1 argument, got 0")),
         ([iterable], ..) => best(op, iterate(iterable)?, key)?
             .or_else(|| default.cloned())
@@ -75,6 +96,11 @@ impl Builtins {
         #[default(0.into())]
         start: Value,
     ) -> PyResult {
+        if let View::Int(start) = start.view()
+            && let Some(total) = sum_of_numbers(iterable, start)
+        {
+            return Ok(total);
+        }
         let mut items = iterate(iterable)?;
         match start.base().tag() {
             Tag::Str => Err(type_error!("sum() can't sum strings [use ''.join(seq) instead]")),

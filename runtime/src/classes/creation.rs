@@ -106,7 +106,7 @@ pub(super) fn create_class(metaclass: &Class, name: &Str, bases: &Tuple, namespa
     class.field_count.set(base.field_count() as u32);
     complete_namespace(&class, &dict)?;
     slots.install(&class, &dict);
-    add_defaults(&class, &dict)?;
+    add_defaults(&dict);
     update_mro(&class)?;
     inherit_pattern_kind(&class);
     bases.iter().filter_map(Value::exact::<Class>).for_each(|base| base.add_subclass(&class));
@@ -207,6 +207,12 @@ fn complete_namespace(class: &Class, dict: &Dict) -> PyResult<()> {
             .ok_or_else(|| type_error!("type __qualname__ must be a str, not {}", name.type_name()))?;
         class.body().qualified_name.set(text);
     }
+    if let Some(cell) = dict.remove_str(name!("__classcell__")) {
+        let Some(cell) = cell.exact::<VariableCell>() else {
+            return Err(type_error!("__classcell__ must be a nonlocal cell, not {}", repr(&cell.class().as_value())?));
+        };
+        cell.content.set(Some(class.into()));
+    }
     let function = |name| dict.get_str(name).filter(Value::is_a::<Function>);
     if let Some(new) = function(name!("__new__")) {
         dict.set_str(name!("__new__"), StaticMethod::new(new));
@@ -219,13 +225,7 @@ fn complete_namespace(class: &Class, dict: &Dict) -> PyResult<()> {
     Ok(())
 }
 
-fn add_defaults(class: &Class, dict: &Dict) -> PyResult<()> {
-    if let Some(cell) = dict.remove_str(name!("__classcell__")) {
-        let Some(cell) = cell.exact::<VariableCell>() else {
-            return Err(type_error!("__classcell__ must be a nonlocal cell, not {}", repr(&cell.class().as_value())?));
-        };
-        cell.content.set(Some(class.into()));
-    }
+fn add_defaults(dict: &Dict) {
     let has = |name| dict.get_str(name).is_some();
     if !has(name!("__doc__")) {
         dict.set_str(name!("__doc__"), Value::NONE);
@@ -233,7 +233,6 @@ fn add_defaults(class: &Class, dict: &Dict) -> PyResult<()> {
     if has(name!("__eq__")) && !has(name!("__hash__")) {
         dict.set_str(name!("__hash__"), Value::NONE);
     }
-    Ok(())
 }
 
 /// The first ancestor that is a sequence or a mapping decides.

@@ -138,6 +138,17 @@ impl GetSetDescriptor {
         }
         let (owner, name) = Self::identity(this)?;
         require_instance(object, &owner, &name)?;
+        if this.tag() == Tag::Builtin && owner.has_flag(ClassFlags::FROZEN) {
+            return Err(attribute_error!("readonly attribute"));
+        }
+        if let Some(native) = object
+            .class()
+            .native_ancestor()
+            .lookup(&name)
+            .filter(|native| this.tag() != Tag::Builtin && native.tag() == Tag::Builtin)
+        {
+            return store_descriptor(&native, object, value);
+        }
         if this.tag() == Tag::Builtin || *name != *"__dict__" || object.is_a::<Class>() {
             return Err(attribute_error!("attribute '{name}' of '{}' objects is not writable", owner.full_name()));
         }

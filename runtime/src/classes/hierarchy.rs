@@ -114,7 +114,9 @@ impl Class {
     /// `__module__`.
     pub fn module(&self) -> Option<Value> {
         let assigned = self.is_mutable().then(|| self.dict().get_str(name!("__module__"))).flatten();
-        assigned.or_else(|| Some(self.spec()?.name.rsplit_once('.').map_or("builtins", |(module, _)| module).into()))
+        assigned.or_else(|| {
+            Some(Str::interned(self.spec()?.name.rsplit_once('.').map_or("builtins", |(module, _)| module)).into())
+        })
     }
 
     /// The qualified name, after the module unless that is `builtins`.

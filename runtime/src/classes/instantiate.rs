@@ -6,12 +6,14 @@ use crate::prelude::*;
 
 /// `type.__call__`.
 pub fn instantiate(class: &Class, args: Args) -> PyResult {
+    if let ([only], None) = (args.values, args.names)
+        && let Some(result) = convert(class, only)
+    {
+        return result;
+    }
     let new = class.special(Special::New).unwrap_or_default();
     let instance = match new.as_builtin() {
         Some(new) if new.is_owned_by(Object::class()) => class.instantiate_plainly(args)?.into(),
-        _ if class.is(Class::class()) && args.values.len() == 1 && args.names.is_none() => {
-            return Ok(args.values[0].class().into());
-        }
         Some(new) => args.with_first(&class.as_value(), |args| new.call(args))?,
         None => call_on(&bind_descriptor(new, None, class)?, &class.as_value(), args)?,
     };
@@ -26,6 +28,21 @@ pub fn instantiate(class: &Class, args: Args) -> PyResult {
         }
     }
     Ok(instance)
+}
+
+/// The commonest calls of a built-in class, which need not go through `__new__` and `__init__`.
+#[inline]
+fn convert(class: &Class, argument: &Value) -> Option<PyResult> {
+    Some(match argument.view() {
+        _ if !class.is_native() => return None,
+        _ if class.is(Class::class()) => Ok(argument.class().into()),
+        _ if class.is(List::class()) => to_list(argument).map(Value::from),
+        _ if class.is(Tuple::class()) => to_tuple(argument).map(Value::from),
+        _ if class.is(Set::class()) => Set::from_iterable(argument, false).map(Value::from),
+        _ if class.is(Str::class()) => str_value(argument),
+        View::Dict(dict) if class.is(Dict::class()) => Ok(dict.copy().into()),
+        _ => return None,
+    })
 }
 
 impl Class {

@@ -16,6 +16,21 @@ impl Class {
             .collect()
     }
 
+    fn layout(&self) -> (ClassFlags, Vec<usize>) {
+        (
+            self.flags() & (ClassFlags::DICT | ClassFlags::WEAKREF),
+            self.members().iter().map(|(_, name)| name.address()).collect(),
+        )
+    }
+
+    /// Like the solid base, but a `__dict__` or a `__weakref__` counts too.
+    fn layout_source(&self) -> Ref<Class> {
+        let is_stored = self.spec().is_some_and(|spec| spec.flags.contains(ClassFlags::STORED));
+        self.base()
+            .filter(|base| !is_stored && base.layout() == self.layout())
+            .map_or_else(|| self.to_ref(), |base| base.layout_source())
+    }
+
     /// The nearest ancestor, or itself, that adds to what an instance is made of.
     fn solid_base(&self) -> Ref<Class> {
         let is_stored = self.spec().is_some_and(|spec| spec.flags.contains(ClassFlags::STORED));
@@ -55,15 +70,12 @@ pub(super) fn check_layout_includes(class: &Class, ancestor: &Class) -> PyResult
 }
 
 pub(super) fn check_same_layout(old: &Class, new: &Class, attribute: &str) -> PyResult<()> {
-    let layout = |class: &Class| {
-        let members: Vec<_> = class.members().iter().map(|(_, name)| name.address()).collect();
-        (
-            class.native_ancestor().solid_base().address(),
-            class.flags() & (ClassFlags::DICT | ClassFlags::WEAKREF),
-            members,
-        )
+    let (old_source, new_source) = (old.layout_source(), new.layout_source());
+    let are_twins = || {
+        let base = |class: &Class| class.base().filter(|_| !class.is_native()).map(|base| base.address());
+        base(&old_source).is_some() && base(&old_source) == base(&new_source) && old.layout() == new.layout()
     };
-    if layout(old) != layout(new) {
+    if !old_source.is(&new_source) && !are_twins() {
         let is_object = old.is(Object::class()) != new.is(Object::class());
         let part = if is_object { "deallocator" } else { "object layout" };
         return Err(type_error!(

@@ -2,6 +2,7 @@
 
 use super::layout::check_same_layout;
 use super::pickling;
+use crate::core::state::RecursionGuard;
 use crate::exceptions::no_attribute;
 use crate::execution::Module;
 use crate::prelude::*;
@@ -51,6 +52,7 @@ impl Object {
     }
 
     fn __str__(this: &Value) -> PyResult {
+        let _guard = RecursionGuard::enter(" while getting the str of an object")?;
         Ok(call_special(Special::Repr, args![this])?.into())
     }
 

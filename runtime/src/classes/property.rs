@@ -49,7 +49,7 @@ impl Property {
     }
 }
 
-#[class("property", subclassable)]
+#[class("property", frozen, subclassable)]
 impl Property {
     fn __new__(_args: Args) -> Self {
         Self::default()

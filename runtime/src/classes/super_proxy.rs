@@ -57,7 +57,7 @@ impl Super {
     }
 }
 
-#[class("super", subclassable)]
+#[class("super", frozen, subclassable)]
 impl Super {
     fn __new__(_args: Args) -> Self {
         Self::default()

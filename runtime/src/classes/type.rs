@@ -78,11 +78,13 @@ impl Class {
         let (old_bases, old_base) = (self.body().bases.replace(bases.clone()), self.body().base.replace(Some(base)));
         let mut earlier = Vec::new();
         let result = update_descendants(self, &mut earlier);
-        if result.is_err() {
+        // A metaclass's `mro` may have assigned yet other bases meanwhile, and those stand.
+        let is_current = self.bases().is(&bases);
+        if is_current && result.is_err() {
             earlier.into_iter().rev().for_each(|(class, mro)| class.body().mro.set(mro));
             self.body().bases.set(old_bases);
             self.body().base.set(old_base);
-        } else if self.bases().is(&bases) {
+        } else if is_current {
             old_bases.iter().filter_map(Value::exact::<Class>).for_each(|base| base.remove_subclass(self));
             bases.iter().filter_map(Value::exact::<Class>).for_each(|base| base.add_subclass(self));
         }
@@ -300,6 +302,28 @@ impl Class {
         let base = best_base(&bases)?;
         check_same_layout(self.base().as_deref().unwrap_or(Object::class()), &base, "__bases__")?;
         self.rebase(bases, base)
+    }
+
+    #[getter]
+    fn __basicsize__(&self) -> usize {
+        size_of::<Instance>() + self.field_count() * size_of::<Value>()
+    }
+
+    #[getter]
+    fn __itemsize__(&self) -> usize {
+        let sizes = [(Tuple::class(), 8), (crate::types::int::Int::class(), 4), (Bytes::class(), 1)];
+        sizes.into_iter().find(|(class, _)| self.is_subclass(class)).map_or(0, |(_, size)| size)
+    }
+
+    /// Only whether this is zero means anything.
+    #[getter]
+    fn __dictoffset__(&self) -> i32 {
+        -i32::from(self.has_flag(ClassFlags::DICT))
+    }
+
+    #[getter]
+    fn __weakrefoffset__(&self) -> i32 {
+        self.has_flag(ClassFlags::WEAKREF).into()
     }
 
     /// The bits of CPython's `tp_flags` that Python code tests.

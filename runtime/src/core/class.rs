@@ -57,7 +57,7 @@ bitflags::bitflags! {
         const UNHASHABLE = 1 << 10;
         /// Has a `__class_getitem__` that makes a generic alias.
         const GENERIC = 1 << 11;
-        /// The members that it adds are read-only.
+        /// The members that it adds are read-only, and its getters pass for such members.
         const FROZEN = 1 << 12;
     }
 }

@@ -141,6 +141,11 @@ impl Dict {
         self.table().remove(position).into_parts()
     }
 
+    pub fn pop_last(&self) -> Option<(Value, Value)> {
+        self.table().trim();
+        self.previous_position(usize::MAX).map(|position| self.remove_at(position))
+    }
+
     /// Adds a key that is not there.
     #[inline]
     pub fn push(&self, key: Value, hash: KeyHash, value: Value) {

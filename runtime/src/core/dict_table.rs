@@ -82,6 +82,12 @@ impl Entry {
         self.peek_value().map(|value| value.clone()).unwrap_or_default()
     }
 
+    /// For an entry in use.
+    #[inline]
+    fn duplicate(&self) -> Self {
+        Self::new(self.key().map(|key| key.clone()).unwrap_or_default(), self.hash(), self.value())
+    }
+
     /// For an entry in use that does not forward.
     #[inline]
     pub fn replace(&mut self, value: Value) -> Value {
@@ -147,10 +153,18 @@ pub(super) struct Table {
 
 impl Table {
     pub fn with_capacity(capacity: usize) -> Self {
+        Self::around(Vec::new(), capacity)
+    }
+
+    /// With an empty index, and entries that are yet to be linked.
+    #[inline]
+    fn around(mut entries: Vec<Entry>, capacity: usize) -> Self {
         let cells = if capacity <= MOST_SCANNED { 0 } else { (capacity + capacity / 2 + 2).next_power_of_two() };
         let room = if cells == 0 { capacity } else { cells * 2 / 3 };
         let room = u32::try_from(room).unwrap_or_else(|_| crate::process::out_of_memory());
-        Self { entries: Vec::with_capacity(room as usize), index: vec![0; cells].into(), room, first: 0 }
+        entries.shrink_to(room as usize);
+        entries.reserve_exact(room as usize - entries.len());
+        Self { entries, index: vec![0; cells].into(), room, first: 0 }
     }
 
     pub fn first(&self) -> usize {
@@ -232,12 +246,11 @@ impl Table {
     #[inline(never)]
     fn rebuild(&mut self, length: usize, gap: usize) {
         let mut entries = std::mem::take(&mut self.entries);
-        *self = Self::with_capacity((length * 2).max(4) + gap);
         if entries.len() != length || gap != 0 {
             entries.retain(|entry| entry.key().is_some());
             entries.splice(0..0, std::iter::repeat_with(Entry::default).take(gap));
         }
-        self.entries.append(&mut entries);
+        *self = Self::around(entries, (length * 2).max(4) + gap);
         (gap..gap + length).for_each(|position| self.link(self.entries[position].hash(), position));
         self.first = gap as u32;
         self.room -= self.first;
@@ -251,25 +264,33 @@ impl Table {
             let at = self.probe(entry.hash(), |at, cell| (cell == wanted).then_some(at));
             self.index[at] = VACATED;
         }
-        while self.entries.pop_if(|entry| entry.key().is_none()).is_some() {}
-        self.first = self.first.min(self.entries.len() as u32);
         while self.entries.get(self.first()).is_some_and(|entry| entry.key().is_none()) {
             self.first += 1;
         }
         entry
     }
 
+    /// Drops the holes at the end. Removal leaves them, so that an iterator finds a key that was added again.
+    pub fn trim(&mut self) {
+        while self.entries.pop_if(|entry| entry.key().is_none()).is_some() {}
+        self.first = self.first.min(self.entries.len() as u32);
+    }
+
     /// A copy that forwards to no slot.
     pub fn duplicate(&self, length: usize) -> Self {
-        let copies =
-            self.entries.iter().filter_map(|entry| Some(Entry::new(entry.key()?.clone(), entry.hash(), entry.value())));
         if self.entries.len() == length {
-            let mut entries = Vec::with_capacity(length);
-            entries.extend(copies);
-            return Self { entries, index: self.index.clone(), room: self.room, first: 0 };
+            return Self {
+                entries: self.entries.iter().map(Entry::duplicate).collect(),
+                index: self.index.clone(),
+                room: self.room,
+                first: 0,
+            };
         }
         let mut table = Self::with_capacity(length);
-        copies.for_each(|entry| table.push(entry, length));
+        self.entries
+            .iter()
+            .filter(|entry| entry.key().is_some())
+            .for_each(|entry| table.push(entry.duplicate(), length));
         table
     }
 }

@@ -81,7 +81,7 @@ pub fn seed_hashes(seed: u64) {
 /// Never -1, and 0 only for no bytes.
 #[inline]
 pub fn hash_bytes(bytes: &[u8]) -> i64 {
-    let mut hasher = foldhash::fast::FixedState::with_seed(SEED.get()).build_hasher();
+    let mut hasher = foldhash::quality::FixedState::with_seed(SEED.get()).build_hasher();
     hasher.write(bytes);
     match hasher.finish() as i64 {
         _ if bytes.is_empty() => 0,

@@ -6,6 +6,9 @@ use super::{Builtin, BuiltinKind, FromArg, Rest};
 use crate::core::HeapType;
 use crate::prelude::*;
 
+/// The name of a function whose errors do not say which it is.
+const UNNAMED: &str = "function";
+
 fn plural(count: usize) -> &'static str {
     if count == 1 { "" } else { "s" }
 }
@@ -121,6 +124,10 @@ impl Builtin {
             .map_or_else(|| self.name.into(), |class| class.name().to_string())
     }
 
+    fn callee(&self) -> String {
+        if self.name == UNNAMED { UNNAMED.into() } else { format!("{}()", self.short_name()) }
+    }
+
     fn long_name(&self) -> String {
         match self.module() {
             _ if self.is_constructor() || self.parameters.counted_errors => self.short_name(),
@@ -165,7 +172,7 @@ impl Builtin {
         }
         let missing = (0..bound.len()).find(|&index| is_missing(bound, index));
         let given = positional.len() + args.keywords().count();
-        let callee = || self.short_name();
+        let callee = || self.callee();
         Err(match (missing, misplaced) {
             (None, None) => return Ok(()),
             _ if given > bound.len() && parameters.rest == Rest::Nothing => {
@@ -173,12 +180,15 @@ impl Builtin {
             }
             (Some(index), _) => {
                 let name = parameters.names.split(' ').nth(index).unwrap_or_default();
-                type_error!("{}() missing required argument '{name}' (pos {})", callee(), index + 1)
+                type_error!("{} missing required argument '{name}' (pos {})", callee(), index + 1)
             }
             (_, Some((name, Some(index)))) => {
-                type_error!("argument for {}() given by name ('{name}') and position ({})", callee(), index + 1)
+                type_error!("argument for {} given by name ('{name}') and position ({})", callee(), index + 1)
             }
-            (_, Some((name, None))) => type_error!("'{name}' is an invalid keyword argument for {}()", callee()),
+            (_, Some((name, None))) => type_error!(
+                "'{name}' is an invalid keyword argument for {}",
+                if self.name == UNNAMED { "this function".into() } else { callee() }
+            ),
         })
     }
 
@@ -230,25 +240,25 @@ impl Builtin {
 
     #[cold]
     fn wrong_count_with_keywords(&self, positional: usize, keywords: usize, count: usize) -> Raised {
-        let (parameters, name) = (self.parameters, self.short_name());
+        let (parameters, name) = (self.parameters, self.callee());
         let most = usize::from(parameters.positional);
         let least = (parameters.required.trailing_ones() as usize).min(most);
         if positional + keywords > count && parameters.rest == Rest::Nothing {
             let kind = if positional == 0 { "keyword " } else { "" };
             return type_error!(
-                "{name}() takes at most {count} {kind}argument{} ({} given)",
+                "{name} takes at most {count} {kind}argument{} ({} given)",
                 plural(count),
                 positional + keywords
             );
         }
         let (bound, wanted) = match positional > most {
-            true if most == 0 => return type_error!("{name}() takes no positional arguments"),
+            true if most == 0 => return type_error!("{name} takes no positional arguments"),
             true => (if least < most { "at most" } else { "exactly" }, most),
             false => {
                 let wanted = least.min(parameters.positional_only.into());
                 (if wanted < most { "at least" } else { "exactly" }, wanted)
             }
         };
-        type_error!("{name}() takes {bound} {wanted} positional argument{} ({positional} given)", plural(wanted))
+        type_error!("{name} takes {bound} {wanted} positional argument{} ({positional} given)", plural(wanted))
     }
 }

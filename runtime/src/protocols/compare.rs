@@ -144,8 +144,7 @@ fn compare_objects(op: CompareOp, left: &Value, right: &Value) -> PyResult {
         attempts.reverse();
     }
     for (special, first, second) in attempts {
-        if let Some(result) = call_special(special, args![first, second])?.filter(|result| !result.is_not_implemented())
-        {
+        if let Some(result) = call_comparison(special, first, second)?.filter(|result| !result.is_not_implemented()) {
             return Ok(result);
         }
     }
@@ -158,6 +157,18 @@ fn compare_objects(op: CompareOp, left: &Value, right: &Value) -> PyResult {
         left.type_name(),
         right.type_name()
     ))
+}
+
+/// A method that fails to bind counts as absent.
+#[inline]
+fn call_comparison(special: Special, first: &Value, second: &Value) -> PyResult<Option<Value>> {
+    match first.class().special(special) {
+        Some(method) if !is_plain_method(&method) => {
+            let bound = bind_descriptor(method, Some(first), first.class()).catch::<exceptions::BaseException>()?;
+            bound.map(|bound| call1(&bound, second)).transpose()
+        }
+        method => method.map(|method| invoke(&method, args![first, second])).transpose(),
+    }
 }
 
 /// As tuples compare.

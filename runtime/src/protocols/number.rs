@@ -118,7 +118,7 @@ fn try_both_sides(forward: Special, reflected: Special, left: &Value, right: &Va
     }
     let mut on_right = arithmetic_method(right, reflected);
     let overrides = |method: &mut Value| {
-        !right.class().is_native()
+        right.tag() > Tag::Float
             && right.is_instance_of(left.class())
             && !left.class().special(reflected).is_some_and(|inherited| inherited.is(method))
     };

@@ -13,15 +13,39 @@ fn any_of(classes: &Tuple, mut check: impl FnMut(&Value) -> PyResult<bool>) -> P
     classes.iter().map(&mut check).find(|found| *found != Ok(false)).unwrap_or(Ok(false))
 }
 
+/// Whether nothing can make the value claim another `__class__` than its own.
+#[inline]
+fn is_honest(value: &Value) -> bool {
+    if !matches!(value.tag(), Tag::Instance | Tag::Object | Tag::Class | Tag::LocalClass) {
+        return true;
+    }
+    let resolution = value.class().resolve(name!("__class__"));
+    resolution.is_plain && resolution.slot.is_some_and(|slot| slot.tag() == Tag::Builtin)
+}
+
+/// The answer, if it takes no call to find.
+#[inline]
+fn plain_instance_check(value: &Value, class: &Value) -> Option<bool> {
+    let class = class.exact::<Class>()?;
+    if value.class().is(class) {
+        return Some(true);
+    }
+    class
+        .metaclass()
+        .is(Class::class())
+        .then(|| value.is_instance_of(class))
+        .filter(|&answer| answer || is_honest(value))
+}
+
 pub fn is_instance(value: &Value, classes: &Value) -> PyResult<bool> {
-    match classes.exact::<Class>() {
-        Some(class) if value.class().is(class) => return Ok(true),
-        Some(class) if class.metaclass().is(Class::class()) => return default_instance_check(value, classes),
-        _ => {}
+    if let Some(answer) = plain_instance_check(value, classes) {
+        return Ok(answer);
     }
     let _guard = RecursionGuard::enter(" in __instancecheck__")?;
     if let Some(classes) = alternatives(classes) {
-        return any_of(classes, |class| is_instance(value, class));
+        return any_of(classes, |class| {
+            plain_instance_check(value, class).map_or_else(|| is_instance(value, class), Ok)
+        });
     }
     call_special(Special::InstanceCheck, args![classes, value])?
         .map_or_else(|| default_instance_check(value, classes), |result| truth(&result))
@@ -37,17 +61,8 @@ pub fn default_instance_check(value: &Value, class: &Value) -> PyResult<bool> {
     if value.is_instance_of(class) {
         return Ok(true);
     }
-    if !matches!(value.tag(), Tag::Instance | Tag::Object | Tag::Class | Tag::LocalClass) {
-        return Ok(false);
-    }
-    let resolution = value.class().resolve(name!("__class__"));
-    if resolution.is_plain
-        && resolution.slot.is_some_and(|slot| slot.tag() == Tag::Builtin)
-        && !value.class().is_native()
-    {
-        return Ok(false);
-    }
-    Ok(claimed()?.is_some_and(|claimed| claimed.exact::<Class>().is_some_and(|claimed| claimed.is_subclass(class))))
+    Ok(!is_honest(value)
+        && claimed()?.is_some_and(|claimed| claimed.exact::<Class>().is_some_and(|claimed| claimed.is_subclass(class))))
 }
 
 pub fn is_subclass(derived: &Value, classes: &Value) -> PyResult<bool> {

@@ -91,7 +91,7 @@ impl Range {
     }
 }
 
-#[class("range", sequence)]
+#[class("range", frozen, sequence)]
 impl Range {
     fn __new__(first: &Value, stop: Option<&Value>, step: Option<&Value>) -> PyResult<Self> {
         match stop {

@@ -152,7 +152,7 @@ impl Slice {
     }
 }
 
-#[class("slice")]
+#[class("slice", frozen)]
 impl Slice {
     fn __new__(first: Value, stop: Option<Value>, step: Option<Value>) -> Self {
         match stop {

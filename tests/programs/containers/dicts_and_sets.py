@@ -53,3 +53,6 @@ probe(
     lambda: set().remove(1),
     lambda: {1} | [2],
 )
+
+table = {0: 0}
+probe(lambda: [(table.pop(0), table.setdefault(0)) for _ in table])

@@ -34,3 +34,6 @@ try:
     items.sort(key=lambda item: items.append(0) or item)
 except ValueError as error:
     print(error, items)
+
+words = ["abcdefghi", "abcdefgh", "", "a\0", "a", "\xff\u20ac", "\u0100b", "\u20aca", "\xffz", "abcdefghh", "\xff" * 9]
+print(ascii((sorted(words), sorted(zip(words * 2, range(22, 0, -1)), reverse=True))))

@@ -163,7 +163,12 @@ impl OrderedDict {
         #[default(true)]
         last: bool,
     ) -> PyResult<(Value, Value)> {
-        this.end(last).map(|at| this.remove_at(at)).ok_or_else(|| error!(KeyError, "dictionary is empty"))
+        let entry = if last {
+            this.dict.pop_last().inspect(|_| this.note_change())
+        } else {
+            this.end(false).map(|at| this.remove_at(at))
+        };
+        entry.ok_or_else(|| error!(KeyError, "dictionary is empty"))
     }
 
     fn move_to_end(this: Ordered, #[named] key: &Value, #[default(true)] last: bool) -> PyResult<()> {

@@ -77,7 +77,7 @@ fn component(amount: &Value, unit: i64, name: &str) -> PyResult<(i128, f64)> {
     }
 }
 
-#[class("datetime.timedelta", subclassable)]
+#[class("datetime.timedelta", frozen, subclassable)]
 impl TimeDelta {
     fn __new__(
         #[named] days: Option<&Value>,

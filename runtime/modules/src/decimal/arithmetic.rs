@@ -158,6 +158,10 @@ impl Calculator {
             base.exponent * count,
         );
         if !exponent.is_negative {
+            // CPython's gives up on a power this small before it rounds.
+            if power.adjusted() < self.tiny() - 2 {
+                self.rounding = Rounding::Down;
+            }
             return Some(self.fit(power));
         }
         Some(self.divide(&Number::finite(false, 1_u8, 0), &power)).filter(|_| self.signals.contains(Signals::Inexact))

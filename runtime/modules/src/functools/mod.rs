@@ -32,7 +32,7 @@ impl Partial {
     }
 }
 
-#[class("functools.partial", dict = dict, weakref, subclassable, generic)]
+#[class("functools.partial", frozen, dict = dict, weakref, subclassable, generic)]
 impl Partial {
     fn __new__(args: Args) -> PyResult<Self> {
         let [function, positional @ ..] = args.positional() else {

@@ -24,6 +24,8 @@ impl Part {
 #[derive(Trace)]
 pub struct DictIterator {
     dict: Field<Option<Ref<Dict>>>,
+    /// The instance of a subclass that the dict is part of.
+    owner: Field<Option<Value>>,
     position: Cell<usize>,
     /// The dict's length at the start; one that no dict has, once it has been seen to change.
     length: Cell<usize>,
@@ -33,7 +35,8 @@ pub struct DictIterator {
 }
 
 impl DictIterator {
-    pub fn over(dict: &Dict, part: Part, is_reversed: bool) -> Value {
+    pub fn over(dict: &Dict, mapping: &Value, part: Part, is_reversed: bool) -> Value {
+        let owner = (mapping.tag() != Tag::Dict).then(|| mapping.clone()).into();
         let class = match (part, is_reversed) {
             (Part::Keys, false) => Self::class(),
             (Part::Values, false) => ValueIterator::class(),
@@ -44,8 +47,11 @@ impl DictIterator {
         };
         let position = Cell::new(if is_reversed { usize::MAX } else { 0 });
         let (length, remaining) = (dict.len().into(), dict.len().into());
-        Ref::new_in(class, Self { dict: Some(dict.to_ref()).into(), position, length, remaining, part, is_reversed })
-            .into()
+        Ref::new_in(
+            class,
+            Self { dict: Some(dict.to_ref()).into(), owner, position, length, remaining, part, is_reversed },
+        )
+        .into()
     }
 
     /// The dict and the position of its next entry.
@@ -60,6 +66,7 @@ impl DictIterator {
         let found = if self.is_reversed { dict.previous_position(from) } else { dict.next_position(from) };
         let (Some(at), Some(remaining)) = (found, self.remaining.get().checked_sub(1)) else {
             self.dict.set(None);
+            self.owner.set(None);
             return if found.is_some() {
                 Err(runtime_error!("dictionary keys changed during iteration"))
             } else {
@@ -85,7 +92,7 @@ impl DictIterator {
 
     fn reduce(&self) -> PyResult {
         let (position, length, remaining) = (self.position.clone(), self.length.clone(), self.remaining.clone());
-        let copy = Self { dict: self.dict.get().into(), position, length, remaining, ..*self };
+        let copy = Self { dict: self.dict.get().into(), owner: None.into(), position, length, remaining, ..*self };
         Ok(tuple![builtin("iter")?, tuple![to_list(&copy.into())?]])
     }
 }

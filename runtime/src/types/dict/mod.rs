@@ -139,12 +139,12 @@ impl Dict {
         self.len()
     }
 
-    fn __iter__(&self) -> Value {
-        DictIterator::over(self, Part::Keys, false)
+    fn __iter__(&self, this: &Value) -> Value {
+        DictIterator::over(self, this, Part::Keys, false)
     }
 
-    fn __reversed__(&self) -> Value {
-        DictIterator::over(self, Part::Keys, true)
+    fn __reversed__(&self, this: &Value) -> Value {
+        DictIterator::over(self, this, Part::Keys, true)
     }
 
     fn __contains__(&self, key: &Value) -> PyResult<bool> {
@@ -198,9 +198,7 @@ impl Dict {
     }
 
     fn popitem(&self) -> PyResult<(Value, Value)> {
-        self.previous_position(usize::MAX)
-            .map(|at| self.remove_at(at))
-            .ok_or_else(|| error!(KeyError, "popitem(): dictionary is empty"))
+        self.pop_last().ok_or_else(|| error!(KeyError, "popitem(): dictionary is empty"))
     }
 
     fn py_keys(&self, this: Value) -> Value {

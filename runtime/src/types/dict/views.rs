@@ -119,11 +119,11 @@ macro_rules! view_class {
             }
 
             fn __iter__(this: &DictView) -> Value {
-                DictIterator::over(this.dict(), this.part, false)
+                DictIterator::over(this.dict(), &this.mapping, this.part, false)
             }
 
             fn __reversed__(this: &DictView) -> Value {
-                DictIterator::over(this.dict(), this.part, true)
+                DictIterator::over(this.dict(), &this.mapping, this.part, true)
             }
 
             fn __repr__(this: &Value) -> PyResult {

@@ -4,6 +4,7 @@ mod sort;
 mod timsort;
 
 use super::iterators::{Cursor, ListIterator, ListReverseIterator};
+use super::range::Range;
 use super::slice::{Span, Subscript, clamp, position};
 use super::tuple::{count_equal, find_equal, search_range};
 use crate::exceptions::{TypeError, memory_error};
@@ -183,6 +184,12 @@ impl List {
     pub fn extend(&self, iterable: &Value) -> PyResult<()> {
         if let Some(list) = iterable.downcast::<Self>().filter(|list| iterable.tag() == Tag::List || list.is(self)) {
             return self.extend_from(list, 0..list.len());
+        }
+        if let Some((start, _, step)) = iterable.exact().and_then(Range::as_small) {
+            let count = length(iterable)?;
+            self.reserve(count)?;
+            (0..count as i64).for_each(|at| self.push(Value::int(start.wrapping_add(at.wrapping_mul(step)))));
+            return Ok(());
         }
         let mut items = iterate(iterable)?;
         self.reserve(length_hint(iterable)?.filter(|&hint| hint <= isize::MAX as usize - self.len()).unwrap_or(0))?;

@@ -1,4 +1,4 @@
-//! `list.sort`. Numbers are sorted as words; any other keys go through CPython's sequence of comparisons.
+//! `list.sort`. Plain keys are sorted as words; any others go through CPython's sequence of comparisons.
 
 use super::timsort::timsort;
 use crate::prelude::*;
@@ -30,32 +30,75 @@ pub(super) fn sort(list: &List, key: Option<&Value>, reverse: bool) -> PyResult<
     if held.capacity() == 0 { Ok(()) } else { Err(value_error!("list modified during sort")) }
 }
 
-/// A word that orders as the number does among those of its own type.
-fn rank(key: &Value) -> Option<u64> {
+/// A word that orders keys of one type as far as it can: a number, the start of a string, or a tuple's first item.
+#[inline]
+fn rank(key: &Value) -> u64 {
     match key.view() {
-        View::Int(number) => Some(number as u64 ^ 1 << 63),
-        View::Float(number) if !number.is_nan() => {
+        View::Int(number) => number as u64 ^ 1 << 63,
+        View::Float(number) => {
             // Adding zero makes the two zeros one.
             let bits = (number + 0.0).to_bits();
-            Some(if bits >> 63 == 0 { bits | 1 << 63 } else { !bits })
+            if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }
         }
-        _ => None,
+        View::Str(text) => {
+            // The rank stops at a character that does not fit a byte, as it cannot tell those apart.
+            let mut bytes = [0; 8];
+            let fitting = bytes
+                .iter_mut()
+                .zip(text.code_points())
+                .map_while(|(byte, code)| u8::try_from(code).ok().map(|code| *byte = code))
+                .count();
+            if fitting < text.len() {
+                bytes[fitting..].fill(u8::MAX);
+            }
+            u64::from_be_bytes(bytes)
+        }
+        View::Tuple(tuple) => tuple.first().map_or(0, rank),
+        _ => 0,
+    }
+}
+
+/// Whether a key is made, as the model is, of nothing but numbers and strings. Such keys have one sorted order, and
+/// nothing shows how it was reached.
+#[inline]
+fn is_like(key: &Value, model: &Value) -> bool {
+    let is_scalar_like = |key: &Value, model: &Value| {
+        key.tag() == model.tag()
+            && (matches!(key.tag(), Tag::Int | Tag::Str)
+                || matches!(key.view(), View::Float(number) if !number.is_nan()))
+    };
+    match (key.view(), model.view()) {
+        (View::Tuple(key), View::Tuple(model)) => {
+            key.len() == model.len() && key.iter().zip(model.iter()).all(|(key, model)| is_scalar_like(key, model))
+        }
+        _ => is_scalar_like(key, model),
     }
 }
 
 /// Puts the keys' indices in `order`, sorted; or, after an error, in some order.
 fn arrange(keys: &[Value], reverse: bool, order: &mut Vec<usize>) -> PyResult<()> {
-    let flip = if reverse { u64::MAX } else { 0 };
-    let ranked = keys
-        .iter()
-        .enumerate()
-        .map(|(at, key)| Some(u128::from(rank(key).filter(|_| key.tag() == keys[0].tag())? ^ flip) << 64 | at as u128));
-    if let Some(mut ranked) = ranked.collect::<Option<Vec<_>>>() {
-        ranked.sort_unstable();
-        order.extend(ranked.into_iter().map(|entry| entry as usize));
-        return Ok(());
+    if !keys.iter().all(|key| is_like(key, &keys[0])) {
+        order.extend(0..keys.len());
+        return arrange_by_comparing(keys, reverse, order);
     }
-    order.extend(0..keys.len());
+    let flip = if reverse { u64::MAX } else { 0 };
+    let mut ranked: Vec<_> =
+        keys.iter().enumerate().map(|(at, key)| u128::from(rank(key) ^ flip) << 64 | at as u128).collect();
+    ranked.sort_unstable();
+    order.extend(ranked.iter().map(|&entry| entry as usize));
+    if keys.first().is_some_and(|key| key.tag().is_counted()) {
+        let mut rest = &mut order[..];
+        for ties in ranked.chunk_by(|left, right| left >> 64 == right >> 64) {
+            rest.split_off_mut(..ties.len())
+                .filter(|ties| ties.len() > 1)
+                .map(|ties| arrange_by_comparing(keys, reverse, ties))
+                .transpose()?;
+        }
+    }
+    Ok(())
+}
+
+fn arrange_by_comparing(keys: &[Value], reverse: bool, order: &mut [usize]) -> PyResult<()> {
     let turn = |order: &mut [usize]| {
         if reverse {
             order.reverse()

@@ -123,13 +123,14 @@ impl Set {
 
 /// Visits each key with its hash for as long as `visit` says to go on, and says whether it always did.
 #[inline]
-fn for_each_hashed(iterable: &Value, visit: &mut dyn FnMut(Value, i64) -> PyResult<bool>) -> PyResult<bool> {
+fn for_each_hashed(iterable: &Value, visit: &mut impl FnMut(Value, i64) -> PyResult<bool>) -> PyResult<bool> {
     let stopped = |went_on: &PyResult<bool>| *went_on != Ok(true);
-    let outcome = match iterable.downcast::<Set>() {
-        Some(set) => set.iter_hashed().map(|(key, hash)| visit(key, hash)).find(stopped),
-        None => {
-            iterate(iterable)?.map(|key| key.and_then(|key| hash(&key).and_then(|hash| visit(key, hash)))).find(stopped)
-        }
-    };
+    if let Some(set) = iterable.downcast::<Set>() {
+        return set.iter_hashed().map(|(key, hash)| visit(key, hash)).find(stopped).unwrap_or(Ok(true));
+    }
+    let keys = iterate(
+        &iterable.exact::<Dict>().map_or_else(|| iterable.clone(), |dict| dict.keys().collect::<Ref<List>>().into()),
+    )?;
+    let outcome = keys.map(|key| key.and_then(|key| hash(&key).and_then(|hash| visit(key, hash)))).find(stopped);
     outcome.unwrap_or(Ok(true))
 }

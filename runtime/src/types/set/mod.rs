@@ -68,8 +68,8 @@ macro_rules! set_class {
                 this.len()
             }
 
-            fn __iter__(this: &Set) -> SetIterator {
-                SetIterator { set: Some(this.to_ref()).into(), position: 0.into(), length: this.len().into(), remaining: this.len().into() }
+            fn __iter__(set: &Set, this: Value) -> SetIterator {
+                SetIterator { set: Some(this).into(), position: 0.into(), length: set.len().into(), remaining: set.len().into() }
             }
 
             fn __contains__(this: &Set, key: &Value) -> PyResult<bool> {
@@ -173,7 +173,11 @@ set_class! {
 
 #[methods(MUTATORS)]
 impl Set {
-    fn __init__(&self, iterable: Option<&Value>) -> PyResult<()> {
+    fn __init__(&self, iterable: Option<&Value>, rest: Args) -> PyResult<()> {
+        rest.reject_keywords("set")?;
+        if !rest.values.is_empty() {
+            return Err(type_error!("set expected at most 1 argument, got {}", 1 + rest.values.len()));
+        }
         self.clear();
         iterable.map_or(Ok(()), |iterable| self.update(iterable))
     }
@@ -237,7 +241,7 @@ impl Set {
 
 #[derive(Trace)]
 pub struct SetIterator {
-    set: Field<Option<Ref<Set>>>,
+    set: Field<Option<Value>>,
     position: Cell<usize>,
     /// The set's length at the start; one that no set has, once it has been seen to change.
     length: Cell<usize>,
@@ -247,7 +251,8 @@ pub struct SetIterator {
 #[class("set_iterator")]
 impl SetIterator {
     fn __next__(&self) -> PyResult<Option<Value>> {
-        let Some(set) = self.set.get() else { return Ok(None) };
+        let Some(owner) = self.set.get() else { return Ok(None) };
+        let set: &Set = owner.to()?;
         if set.len() != self.length.get() {
             self.length.set(usize::MAX);
             return Err(runtime_error!("Set changed size during iteration"));
@@ -259,7 +264,12 @@ impl SetIterator {
     }
 
     fn __length_hint__(&self) -> usize {
-        self.set.get().filter(|set| set.len() == self.length.get()).map_or(0, |_| self.remaining.get())
+        self.set
+            .get()
+            .as_ref()
+            .and_then(Value::downcast::<Set>)
+            .filter(|set| set.len() == self.length.get())
+            .map_or(0, |_| self.remaining.get())
     }
 
     fn __reduce__(&self) -> PyResult {
