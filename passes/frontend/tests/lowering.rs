@@ -5,14 +5,17 @@ use nilpy_frontend::{Options, Source, compile};
 
 /// Checks the code named `f`.
 fn check(source: &str, expected: Expect) {
-    let module = compile(&Source::new(source), "test", "test.py", Options { fuse: true, ..Options::default() }).unwrap();
+    let module =
+        compile(&Source::new(source), "test", "test.py", Options { fuse: true, ..Options::default() }).unwrap();
     module.verify().unwrap();
     expected.assert_eq(&module.codes.values().find(|code| code.name == "f").unwrap().to_string());
 }
 
 #[test]
 fn locals_are_operands_and_constants_are_folded() {
-    check("def f(a, b):\n a, b = b, a + 2**10\n return a.x(b)", expect![[r#"
+    check(
+        "def f(a, b):\n a, b = b, a + 2**10\n return a.x(b)",
+        expect![[r#"
         Function f [r0 a, r1 b]
           k0 = 1024
           k1 = None
@@ -22,14 +25,17 @@ fn locals_are_operands_and_constants_are_folded() {
             r0 = r2!
             r1 = r3!
             r2 = method r0.x -> r3
-            r4 = call r2!(r3?, r1)
-            return r4!
-    "#]]);
+            r2 = call r2!(r3?, r1)
+            return r2!
+    "#]],
+    );
 }
 
 #[test]
 fn a_bound_check_stays_only_where_a_path_skips_the_assignment() {
-    check("def f(c):\n x = 1\n if c: y = 2\n return x + y + y", expect![[r#"
+    check(
+        "def f(c):\n x = 1\n if c: y = 2\n return x + y + y",
+        expect![[r#"
         Function f [r0 c, r1 x, r2 y]
           k0 = 1
           k1 = 2
@@ -46,12 +52,15 @@ fn a_bound_check_stays_only_where_a_path_skips_the_assignment() {
             r3 = r1 + r2
             r3 = r3! + r2
             return r3!
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn conditions_become_branches() {
-    check("def f(a, b):\n if not a or 0 < b < 9: return 1", expect![[r#"
+    check(
+        "def f(a, b):\n if not a or 0 < b < 9: return 1",
+        expect![[r#"
         Function f [r0 a, r1 b]
           k0 = 0
           k1 = 9
@@ -72,12 +81,15 @@ fn conditions_become_branches() {
             return k2
           b4:
             return k3
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn finally_is_copied_to_each_way_out() {
-    check("def f(a):\n try: return a\n finally: a()", expect![[r#"
+    check(
+        "def f(a):\n try: return a\n finally: a()",
+        expect![[r#"
         Function f [r0 a]
           k0 = None
           b0:
@@ -98,12 +110,15 @@ fn finally_is_copied_to_each_way_out() {
             LeaveHandler(r2!)
             clear r1
             reraise r3!
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn an_inlined_comprehension_needs_no_cell() {
-    check("def f(k, xs): return [x * k for x in xs]", expect![[r#"
+    check(
+        "def f(k, xs): return [x * k for x in xs]",
+        expect![[r#"
         Function f [r0 k, r1 xs, r2 x]
           k0 = None
           b0:
@@ -126,12 +141,15 @@ fn an_inlined_comprehension_needs_no_cell() {
           b4:
             clear r2
             return r3!
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_loop_over_range_is_fused_behind_a_guard() {
-    check("def f(n):\n for i in range(n): pass", expect![[r#"
+    check(
+        "def f(n):\n for i in range(n): pass",
+        expect![[r#"
         Function f [r0 n, r1 i]
           k0 = 0
           k1 = 1
@@ -161,12 +179,15 @@ fn a_loop_over_range_is_fused_behind_a_guard() {
             jump b3
           b6:
             return k2
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_loop_over_another_range_is_not_fused() {
-    check("def f(n, range):\n for i in range(n): pass", expect![[r#"
+    check(
+        "def f(n, range):\n for i in range(n): pass",
+        expect![[r#"
         Function f [r0 n, r1 range, r2 i]
           k0 = None
           b0:
@@ -186,5 +207,6 @@ fn a_loop_over_another_range_is_not_fused() {
             jump b1
           b4:
             return k0
-    "#]]);
+    "#]],
+    );
 }

@@ -12,10 +12,12 @@ const SCRAPS: &str = "( ) [ ] { } , : * ** = := . ' \" \\ \n \t # f' ''' é \u{3
 fn mutate(program: &str, random: &mut fastrand::Rng) -> Vec<u8> {
     // A few statements at the top level, so that most mutants stay small and nearly valid.
     let paragraphs: Vec<_> = program.split("\n\n\n").collect();
-    let mut words: Vec<_> = paragraphs[random.usize(..paragraphs.len())].split_inclusive([' ', '(', '[', '\n']).collect();
+    let mut words: Vec<_> =
+        paragraphs[random.usize(..paragraphs.len())].split_inclusive([' ', '(', '[', '\n']).collect();
     let scraps: Vec<_> = SCRAPS.split(' ').collect();
     for _ in 0..random.usize(1..3).min(words.len()) {
-        let (here, there, scrap) = (random.usize(..words.len()), random.usize(..words.len()), scraps[random.usize(..scraps.len())]);
+        let (here, there, scrap) =
+            (random.usize(..words.len()), random.usize(..words.len()), scraps[random.usize(..scraps.len())]);
         match random.u8(..5) {
             0 => words[here] = "",
             1 => words[here] = words[there],
@@ -34,7 +36,8 @@ fn mutate(program: &str, random: &mut fastrand::Rng) -> Vec<u8> {
 /// Gives whether it was accepted.
 fn check(bytes: &[u8], fuse: bool) -> bool {
     let Ok(source) = decode(bytes) else { return false };
-    let module = compile(&source, "mutant", "mutant.py", Options { fuse, future_annotations: fuse, ..Options::default() });
+    let module =
+        compile(&source, "mutant", "mutant.py", Options { fuse, future_annotations: fuse, ..Options::default() });
     if let Ok(module) = &module {
         assert_eq!(module.verify(), Ok(()));
         assert!(parse(&source, Mode::Exec).is_ok());

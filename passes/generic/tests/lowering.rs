@@ -12,7 +12,9 @@ fn check(source: &str, expected: Expect) {
 
 #[test]
 fn an_operation_is_a_call_of_its_handler() {
-    check("def f(a): return a.x", expect![[r#"
+    check(
+        "def f(a): return a.x",
+        expect![[r#"
         function f (stack 0):
           b0(v0, v1, v2):
             jump b2
@@ -28,12 +30,15 @@ fn an_operation_is_a_call_of_its_handler() {
             v8 = u64[v7+0]
             v9 = call v8(v0, v7)
             return v9
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_test_for_none_is_inline_and_raising_is_left_to_the_interpreter() {
-    check("def f(a):\n if a is None: raise ValueError('no')", expect![[r#"
+    check(
+        "def f(a):\n if a is None: raise ValueError('no')",
+        expect![[r#"
         function f (stack 0):
           b0(v0, v1, v2):
             jump b2
@@ -50,5 +55,6 @@ fn a_test_for_none_is_inline_and_raising_is_left_to_the_interpreter() {
             v7 = &[v1+176]
             u64[v0+16] = v7
             return 0
-    "#]]);
+    "#]],
+    );
 }

@@ -166,6 +166,7 @@ impl Loader<'_> {
         match entry.name.as_str() {
             _ if entry.is_user => {}
             "encodings" => imports.push(lazily("encodings", &["*"])),
+            "importlib.resources" => imports.push(lazily("importlib.readers", &[])),
             "sysconfig" => imports.extend(self.configuration_modules().iter().map(|module| lazily(module, &[]))),
             _ => imports.extend(IMPLIED.map(|module| lazily(module, &[]))),
         }
@@ -312,9 +313,9 @@ impl Loader<'_> {
             }
         }
         let is_absent = |name: &String| !self.graph.extensions.contains(name) && !FROZEN.contains(&name.as_str());
-        let mut absent = entry.failures.iter().filter(|(import, name)| import.is_certain && is_absent(name));
+        let absent = entry.failures.iter().filter(|(import, name)| import.is_certain && is_absent(name));
         match (
-            absent.find(|(import, _)| self.python().is_none() || !import.in_function && !is_steered),
+            absent.clone().find(|(import, _)| self.python().is_none() || !import.in_function && !is_steered),
             self.python.get(),
         ) {
             (Some((import, _)), Some(Err(no_python))) => {
@@ -324,7 +325,14 @@ impl Loader<'_> {
             (Some((import, name)), _) => Err(Problem::new(format!("no module named `{name}`"))
                 .at(entry.place(import))
                 .help("install it for the Python in use, or add its folder to PYTHONPATH")),
-            (None, _) => Ok(()),
+            (None, _) => {
+                let help = "it will be looked for when the program runs; to carry it, add its folder to PYTHONPATH";
+                let note = |(import, name): &(Import, String)| {
+                    Problem::new(format!("no module named `{name}`")).at(entry.place(import)).help(help)
+                };
+                notes.extend(absent.map(note));
+                Ok(())
+            }
         }
     }
 

@@ -171,6 +171,7 @@ pub fn no_attribute(object: &Value, name: &Str) -> Raised {
 /// Gives a pending `AttributeError` its `name` and `obj`, unless it has them.
 #[cold]
 pub fn note_failed_lookup(object: &Value, name: &Str) -> Raised {
+    crate::execution::system::halt_if_needed(object, name);
     let exception = take_exception();
     if let Some(error) = exception.exact::<Instance>().filter(|_| exception.is_instance_of(AttributeError::class())) {
         let (name_member, object_member) = (FIRST_MEMBER, FIRST_MEMBER + 1);

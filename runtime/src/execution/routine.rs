@@ -25,6 +25,8 @@ pub struct Routine {
     pub code: Ref<Code>,
     pub globals: Ref<Dict>,
     pub builtins: Ref<Dict>,
+    /// Where `__builtins__` is no plain dict, it is here, and `builtins` is empty.
+    pub(super) builtins_mapping: Option<Value>,
     /// The `__module__` of its functions.
     pub(super) module_name: Value,
 }
@@ -54,11 +56,10 @@ impl Routine {
         let address = code.function_number().and_then(|number| Linked::get()?.functions().get(number as usize));
         // SAFETY: the compiler gave that number to the code's generic body.
         let native = address.map(|&address| unsafe { std::mem::transmute::<usize, Body>(address as usize) });
-        let builtins =
-            globals.get_str(name!("__builtins__")).and_then(|builtins| match builtins.downcast::<Module>() {
-                Some(module) => Some(module.dict()),
-                None => builtins.downcast_ref(),
-            });
+        let given = globals.get_str(name!("__builtins__"));
+        let given =
+            given.map(|given| given.downcast::<Module>().map_or_else(|| given.clone(), |module| module.dict().into()));
+        let builtins = given.as_ref().map(|given| Ref::from_exact(given).unwrap_or_else(Dict::new));
         Ref::new(Self {
             body: native.unwrap_or(interpreter::interpret_body),
             prepared: OnceCell::new(),
@@ -68,6 +69,7 @@ impl Routine {
             code,
             globals: globals.to_ref(),
             builtins: builtins.unwrap_or_else(current_builtins),
+            builtins_mapping: given.filter(|given| given.tag() != Tag::Dict),
             module_name: globals.get_str(name!("__name__")).unwrap_or_default(),
         })
     }
@@ -119,6 +121,7 @@ impl Trace for Routine {
         self.code.trace(visitor);
         self.globals.trace(visitor);
         self.builtins.trace(visitor);
+        self.builtins_mapping.trace(visitor);
         for site in self.prepared.get().into_iter().flat_map(|prepared| &prepared.sites) {
             if let Data::Function(function) = &site.data {
                 function.routine.trace(visitor);

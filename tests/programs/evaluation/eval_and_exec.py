@@ -26,3 +26,7 @@ try:
     eval("len", {"__builtins__": {}})
 except NameError as error:
     print(error)
+try:
+    eval("len", {"__builtins__": None})
+except TypeError as error:
+    print(error)

@@ -102,9 +102,9 @@ impl Builder {
     }
 
     /// What `top` will be once the operands have been taken.
-    pub fn top_after(&self, taken: &[Operand]) -> Reg {
+    pub fn top_after(&self, operands: &[Operand]) -> Reg {
         let mut after = self.temporaries.clone();
-        for operand in taken {
+        for operand in operands {
             if let Operand::Take(register) = *operand {
                 after.apply(register, Access::Take);
             }
@@ -122,7 +122,11 @@ impl Builder {
 
     /// Puts the result in a new temporary.
     pub fn temporary(&mut self, op: Op) -> Reg {
-        let dst = self.top_after(&op.operands());
+        let mut operands = op.operands();
+        if let Op::Call { receiver: Some(receiver), .. } = op {
+            operands.push(Operand::Take(receiver));
+        }
+        let dst = self.top_after(&operands);
         self.assign(dst, op);
         dst
     }

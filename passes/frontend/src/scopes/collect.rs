@@ -122,7 +122,8 @@ impl Collector<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt) -> Result {
-        validate::statement(self.tree, statement).map_err(Fault::grammatical)?;
+        let is_grammatical = !matches!(statement, Stmt::Match(_) | Stmt::Try(_));
+        validate::statement(self.tree, statement).map_err(|fault| Fault { is_grammatical, ..fault })?;
         match statement {
             Stmt::ClassDef(node) => {
                 self.expressions(&node.decorator_list)?;

@@ -100,7 +100,7 @@ impl Thread {
         Ok(())
     }
 
-    /// Every thread gets a large stack, whatever is asked for.
+    /// A thread's stack follows the recursion limit, whatever is asked for here.
     fn stack_size(#[default(0)] size: i64) -> PyResult<i64> {
         match size {
             ..0 => Err(value_error!("size must be 0 or a positive value")),

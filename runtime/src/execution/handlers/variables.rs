@@ -41,7 +41,7 @@ pub fn load_global(frame: &Frame, site: &Site) -> PyResult<()> {
         Some(value) => value,
         None => {
             builtin.set(frame.routine.builtins.slot_if_set(name));
-            frame.routine.builtins.get_str(name).ok_or_else(|| operations::undefined_name(name))?
+            load_builtin(frame, name)?
         }
     };
     frame.put(site, value);
@@ -72,12 +72,15 @@ fn look_up(namespace: &Value, name: &Str) -> PyResult<Option<Value>> {
 
 pub fn load_name(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Name(name));
-    let outside = || frame.routine.globals.get_str(name).or_else(|| frame.routine.builtins.get_str(name));
-    frame.put(
-        site,
-        look_up(&frame.namespace(), name)?.or_else(outside).ok_or_else(|| operations::undefined_name(name))?,
-    );
+    let value = look_up(&frame.namespace(), name)?.or_else(|| frame.routine.globals.get_str(name));
+    frame.put(site, value.map_or_else(|| load_builtin(frame, name), Ok)?);
     Ok(())
+}
+
+fn load_builtin(frame: &Frame, name: &Str) -> PyResult {
+    let builtins = frame.routine.builtins.as_value();
+    look_up(frame.routine.builtins_mapping.as_ref().unwrap_or(&builtins), name)?
+        .ok_or_else(|| operations::undefined_name(name))
 }
 
 pub fn store_name(frame: &Frame, site: &Site) -> PyResult<()> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use nilpy_ir::core::CodeKind;
 
+use super::import_module;
 use super::spec::new_spec;
 use crate::execution::evaluation::CompileRequest;
 use crate::execution::{
@@ -161,6 +162,33 @@ impl Importer {
             Some(Origin::File(path)) => std::fs::read_to_string(path).or_raise().map(Some),
             _ => Ok(None),
         }
+    }
+
+    #[getter]
+    fn path(&self) -> Option<String> {
+        match self.origin.as_ref()? {
+            Origin::Embedded(index) => Some(program().modules[*index as usize].path.into()),
+            Origin::File(path) => Some(path.to_string_lossy().into()),
+            Origin::Native(_) | Origin::Folder => None,
+        }
+    }
+
+    /// Data files are not embedded, but read from where the package was.
+    fn get_resource_reader(this: &Value, _name: &Value) -> PyResult {
+        call_method(&import_module("importlib.readers")?, name!("FileReader"), args![this])
+    }
+
+    fn find_distributions(&self, args: Args) -> PyResult {
+        let finder = get_attr(&import_module("importlib.metadata")?, name!("MetadataPathFinder"))?;
+        call_with(&get_attr(&call(&finder, &[])?, name!("find_distributions"))?, args)
+    }
+
+    /// On `sys.path_hooks`, for `pkgutil`.
+    fn path_hook(&self, folder: &Value) -> PyResult {
+        let machinery = import_module("importlib.machinery")?;
+        let part = |name| get_attr(&machinery, name);
+        let sources = tuple![part(name!("SourceFileLoader"))?, part(name!("SOURCE_SUFFIXES"))?];
+        call1(&call_method(&part(name!("FileFinder"))?, name!("path_hook"), &[sources])?, folder)
     }
 
     fn get_data(&self, path: &Str) -> PyResult<Vec<u8>> {

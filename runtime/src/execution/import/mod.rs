@@ -32,7 +32,8 @@ pub fn import_module(name: &str) -> PyResult {
 }
 
 pub fn import_statement(routine: &Routine, name: &Str, from_list: &Value, level: u32) -> PyResult {
-    match routine.builtins.get_str(name!("__import__")) {
+    let builtins = routine.builtins_mapping.as_ref().and_then(Value::downcast).unwrap_or(&*routine.builtins);
+    match builtins.get_str(name!("__import__")) {
         Some(original) if is_builtin(&original, name!("__import__")) => {
             import_relative(name, Some(&routine.globals), from_list, level)
         }
@@ -189,6 +190,7 @@ pub fn import_from(module: &Value, name: &Str) -> PyResult {
     if let Some(submodule) = modules().get_str(&Str::new(&format!("{shown}.{name}"))) {
         return Ok(submodule);
     }
+    super::system::halt_if_needed(module, name);
     let message = match file.as_ref().map(to_str).transpose()? {
         Some(file) if is_initialising(module) => format!(
             "cannot import name '{name}' from partially initialized module '{shown}' (most likely due to a circular import) ({file})"

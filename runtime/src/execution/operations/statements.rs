@@ -45,6 +45,9 @@ pub(super) fn manager_method(manager: &Value, name: &Str, is_async: bool, is_exi
 
 #[cold]
 pub fn undefined_name(name: &Str) -> Raised {
+    if let Some(builtins) = crate::execution::import::modules().get_str(name!("builtins")) {
+        crate::execution::system::halt_if_needed(&builtins, name);
+    }
     name_error(format!("name '{name}' is not defined"), name)
 }
 

@@ -4,9 +4,9 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxHashSet;
 
-use super::{report, signals, stack, sys, sys_attribute, threads};
+use super::{missing, report, signals, stack, sys, sys_attribute, threads};
 use crate::core::collector;
-use crate::exceptions::{KeyboardInterrupt, SystemExit};
+use crate::exceptions::{AttributeError, KeyboardInterrupt, SystemExit};
 use crate::execution::evaluation::COMPILER;
 use crate::execution::import::{Importer, modules};
 use crate::execution::{Compiler, Module, program, write_text};
@@ -59,6 +59,11 @@ fn run_main(main: &Ref<Module>) -> PyResult<()> {
 /// Reports the exception that ended the program, and gives the exit status.
 fn conclude(exception: Value) -> i32 {
     flush(name!("stdout")).unwrap_or_else(|Raised| drop(exceptions::take_exception()));
+    if exception.is_instance_of(AttributeError::class())
+        && let (Ok(object), Ok(name)) = (get_attr(&exception, name!("obj")), get_attr(&exception, name!("name")))
+    {
+        name.exact().into_iter().for_each(|name| missing::halt_if_missing(&object, name));
+    }
     if !exception.is_instance_of(SystemExit::class()) {
         return report::report_uncaught(&exception).map_or(1, conclude);
     }

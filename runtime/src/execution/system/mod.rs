@@ -1,6 +1,7 @@
 //! The process around a program: its start and end, its stack, threads and signals, and `sys`.
 
 mod lifecycle;
+mod missing;
 mod report;
 pub mod signals;
 pub mod stack;
@@ -11,6 +12,7 @@ pub mod threads;
 mod warnings;
 
 pub use lifecycle::{flush_output, main};
+pub use missing::halt_if_needed;
 pub use report::{print_exception, report_unraisable, report_unraisable_as};
 pub use sys::sys_attribute;
 pub use threads::without_lock;

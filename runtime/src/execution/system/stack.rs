@@ -4,11 +4,14 @@
 
 use std::mem::MaybeUninit;
 
+use crate::core::state::STATE;
 use crate::prelude::*;
 
 /// Only the pages that are used cost memory.
 const MAIN_BYTES: usize = 2 << 30;
-pub(super) const THREAD_BYTES: usize = 64 << 20;
+const LEAST_BYTES: usize = 16 << 20;
+/// A generous guess at what one Python call takes.
+const FRAME_BYTES: usize = 1024;
 /// For what native code needs between one Python frame and the next.
 const RESERVE: usize = 4 << 20;
 /// Typed code counts its frames, and does not look at the stack.
@@ -28,6 +31,11 @@ pub fn is_nearly_full() -> bool {
     position() < LIMIT.get()
 }
 
+/// Enough for a new thread to reach the recursion limit.
+pub(super) fn thread_bytes() -> usize {
+    (STATE.recursion_limit() as usize * FRAME_BYTES).clamp(LEAST_BYTES, MAIN_BYTES / 2)
+}
+
 /// Called at the top of a stack of that size.
 pub(super) fn set_size(bytes: usize) {
     LIMIT.set(position() - bytes + RESERVE.min(bytes / 4));
@@ -40,7 +48,7 @@ pub(super) fn run_on_large_stack(run: extern "C" fn()) -> ! {
     unsafe {
         let map =
             |bytes| (libc::mmap(std::ptr::null_mut(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0), bytes);
-        let mut attempts = [MAIN_BYTES, MAIN_BYTES / 8, THREAD_BYTES / 4].into_iter().map(map);
+        let mut attempts = [MAIN_BYTES, MAIN_BYTES / 8, LEAST_BYTES].into_iter().map(map);
         let (base, bytes) =
             attempts.find(|&(base, _)| base != libc::MAP_FAILED).unwrap_or_else(|| crate::process::out_of_memory());
         LIMIT.set(base.addr() + RESERVE);

@@ -43,6 +43,9 @@ pub(super) fn define(sys: &Dict) -> PyResult<()> {
     }
     let all = process().into_iter().chain(imports()).chain(implementation()).chain(numbers());
     all.for_each(|(name, value)| sys.define(name, value));
+    let finder = Value::from(Importer::finder());
+    sys.define("path_hooks", List::from_slice(&[get_attr(&finder, name!("path_hook"))?]));
+    sys.define("meta_path", List::from_slice(&[finder]));
     Ok(())
 }
 
@@ -77,8 +80,6 @@ fn imports() -> Vec<(&'static str, Value)> {
     let others = [
         ("modules", modules().into()),
         ("path", program.search_path.iter().copied().collect::<Ref<List>>().into()),
-        ("meta_path", List::from_slice(&[Importer::finder().into()]).into()),
-        ("path_hooks", List::new().into()),
         ("path_importer_cache", Dict::new().into()),
         ("builtin_module_names", program.native_modules.iter().map(|(name, _)| *name).collect::<Ref<Tuple>>().into()),
         ("dont_write_bytecode", Value::TRUE),

@@ -102,11 +102,13 @@ pub fn spawn(work: impl FnOnce() + 'static) -> std::io::Result<u64> {
         .get()
         .unwrap_or_else(|| Box::leak(Box::new(GlobalLock { tickets: Mutex::new((1, 0)), changed: Condvar::new() })));
     LOCK.set(Some(lock));
-    let work = UnderLock(work);
-    let thread = std::thread::Builder::new().stack_size(stack::THREAD_BYTES).spawn(move || {
+    // SAFETY: it has no preconditions. Threads take turns, so an arena for each would only use up address space.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    let (work, bytes) = (UnderLock(work), stack::thread_bytes());
+    let thread = std::thread::Builder::new().stack_size(bytes).spawn(move || {
         let whole = work;
         lock.acquire();
-        stack::set_size(stack::THREAD_BYTES);
+        stack::set_size(bytes);
         whole.0();
         THREAD.swap(&ThreadState::default());
         lock.release();
