@@ -111,7 +111,7 @@ pub fn optimise(modules: &[UserModule], options: &Options) -> Optimised {
             .extend(body.resume_points.into_iter().map(|site| (code_ref(&program, site.function), site.point)));
     }
     let mut entries = IndexMap::default();
-    for &id in analyses.signatures.parameters.keys() {
+    for &id in analyses.bodies.keys().filter(|&&id| program[id].code.kind == CodeKind::Function) {
         entries.insert(id, functions.len() as u32);
         functions.push(specialise::checked_entry(&mut unit, id));
     }

@@ -36,7 +36,9 @@ pub fn lower(mut function: typed::Function, addresses: &Addresses) -> machine::F
             1 + 2 * function.graph[id].insts.iter().filter(|inst| matches!(inst, typed::Inst::Allocate { .. })).count()
                 as u32;
     }
-    (1..count).for_each(|_| drop(builder.block()));
+    for _ in 1..count {
+ builder.block();
+ }
 
     let mut lowering = Lowering { builder, addresses };
     for &id in &function.layout {

@@ -68,7 +68,7 @@ fn remove_unneeded(function: &mut Function) {
             if inst.has_effect() {
                 inst.each_use(&mut |value| pending.push(value));
             } else {
-                inst.definitions().iter().for_each(|&value| drop(definitions.insert(value, inst)));
+                definitions.extend(inst.definitions().iter().map(|&value| (value, inst)));
             }
         }
         let mut end = block.end.clone();

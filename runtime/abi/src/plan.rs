@@ -61,8 +61,6 @@ pub struct Class {
     pub shape: u16,
     /// The shapes in its MRO, its own first.
     pub ancestors: Vec<u16>,
-    /// No ancestor is a built-in type, `object` aside.
-    pub is_pure: bool,
     /// Calling it only makes an instance and runs `__init__`, and freeing an instance runs nothing.
     pub is_constructed: bool,
     /// `isinstance` only looks at the MRO.

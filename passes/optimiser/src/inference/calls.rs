@@ -62,7 +62,10 @@ impl Guesses<'_> {
                 g.for_atoms(receiver, |g, receiver| g.call_native_method(receiver, name.as_str(), arguments))
             }
             Atom::Library(name) => g.call_library(name.as_str(), arguments),
-            Atom::Unknown => g.call_unknown(arguments),
+            Atom::Unknown => {
+                g.functions[g.site.function.index()].blind_calls.insert(g.site.point);
+                g.call_unknown(arguments)
+            }
             _ => Type::NEVER,
         })
     }

@@ -68,6 +68,8 @@ pub struct FunctionGuesses {
     registers: FxHashMap<Point, Vec<Type>>,
     /// The functions that each instruction may call.
     pub callees: IndexMap<Point, Vec<FunctionId>, FxBuildHasher>,
+    /// The instructions that may call a value of which nothing is known.
+    pub blind_calls: IndexSet<Point, FxBuildHasher>,
     /// The classes that each instruction may construct.
     pub constructed: IndexMap<Point, Vec<ClassId>, FxBuildHasher>,
 }

@@ -1,9 +1,9 @@
 //! Lays out the program's static data, and gathers the plan that tells the runtime what goes there.
 
 use indexmap::{IndexMap, IndexSet};
-use nilpy_abi::Tag;
 use nilpy_abi::layout::{slot, variant};
 use nilpy_abi::plan::{self, Assumption, CodeRef, Found, Lookup, Offset, Plan};
+use nilpy_abi::Tag;
 use nilpy_ir::core::{Constant, ConstantId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -18,7 +18,6 @@ type Map<K, V> = IndexMap<K, V, FxBuildHasher>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Static {
     Constant(FunctionId, ConstantId),
-    Name(Name),
     Integer(i128),
     Function(FunctionId),
     Class(ClassId),
@@ -36,7 +35,6 @@ impl Static {
         Some(match self {
             Self::Function(_) => Tag::Def,
             Self::Class(_) => Tag::Class,
-            Self::Name(_) => Tag::Str,
             Self::Integer(_) => Tag::BigInt,
             Self::Constant(function, id) => match program[function].code.constants[id] {
                 Constant::Str(_) | Constant::SurrogateStr(_) => Tag::Str,
@@ -81,10 +79,7 @@ fn reserve(size: &mut u32, bytes: i32) -> Offset {
 }
 
 pub fn code_ref(program: &Program, function: FunctionId) -> CodeRef {
-    CodeRef {
-        module: program.module_index(program[function].module),
-        code: program[function].code_id.into_raw().into_u32(),
-    }
+    CodeRef { module: program.module_index(program[function].module), code: program[function].code_id.into_raw().into_u32() }
 }
 
 impl Data {
@@ -189,26 +184,16 @@ impl Data {
 
         let known_at_start = self.statics.iter().filter_map(|(value, &offset)| {
             let value = match *value {
-                Static::Constant(function, id) => {
-                    plan::Static::Constant(code_ref(program, function), id.into_raw().into_u32())
-                }
-                Static::Name(name) => plan::Static::Name(name.to_string()),
+                Static::Constant(function, id) => plan::Static::Constant(code_ref(program, function), id.into_raw().into_u32()),
                 Static::Integer(value) => plan::Static::Integer(value),
                 Static::Method(tag, name) => plan::Static::Method(tag, name.to_string()),
-                Static::Function(_)
-                | Static::Class(_)
-                | Static::Native(_)
-                | Static::Module(_)
-                | Static::Unbound(..) => return None,
+                Static::Function(_) | Static::Class(_) | Static::Native(_) | Static::Module(_) | Static::Unbound(..) => return None,
             };
             Some((offset, value))
         });
         let keywords = self.keyword_names.iter().map(|(names, &offset)| (offset, plan::Static::Names(names.clone())));
-        let sites =
-            self.attribute_sites.iter().map(|((name, ..), &offset)| (offset, plan::Static::Name(name.to_string())));
-        let global = |(&(module, name), &offset): (&(ModuleId, Name), _)| {
-            (offset, program.module_index(module), name.to_string())
-        };
+        let sites = self.attribute_sites.iter().map(|((name, ..), &offset)| (offset, plan::Static::Name(name.to_string())));
+        let global = |(&(module, name), &offset): (&(ModuleId, Name), _)| (offset, program.module_index(module), name.to_string());
         Plan {
             functions,
             classes,
@@ -230,7 +215,6 @@ impl Data {
             header,
             shape: shapes[&class].number,
             ancestors: info.mro.iter().filter_map(|ancestor| Some(shapes.get(ancestor)?.number)).collect(),
-            is_pure: !info.has_foreign_base,
             is_constructed: data.is_constructed,
             is_tested: data.is_tested,
             fields: shapes[&class].fields.iter().map(Name::to_string).collect(),

@@ -33,11 +33,11 @@ impl Specialiser<'_, '_> {
     /// What an operator finds, which looks only at the class.
     pub(super) fn special(&self, class: ClassId, name: Name) -> Member {
         let info = &self.guesses.classes[&class];
-        // A library may add operators: by a base, or by a decorator such as `dataclass`.
+        // `dataclass` adds comparisons.
         let is_record = info.mro.iter().any(|ancestor| self.guesses.classes[ancestor].is_record);
         let is_comparison = ["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"].contains(&name.as_str());
         match class_member(self.guesses, &info.mro, name) {
-            Member::Absent if info.has_foreign_base || (is_record && is_comparison) => Member::Unpredictable,
+            Member::Absent if is_record && is_comparison => Member::Unpredictable,
             member => member,
         }
     }
