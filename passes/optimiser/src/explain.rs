@@ -87,8 +87,10 @@ pub fn explain(modules: &[UserModule], options: &Options) -> Explanation {
     let program = Program::new(modules);
     let guesses = inference::run(&program);
     let report = Report { program: &program, guesses: &guesses, analyses: &Analyses::new(&guesses, options) };
-    let functions = program.function_ids().filter(|&id| !matches!(program[id].code.kind, CodeKind::Module | CodeKind::Class));
-    let mut functions: Vec<Function> = functions.filter(|&id| program[id].definition.is_some()).map(|id| report.function(id)).collect();
+    let functions =
+        program.function_ids().filter(|&id| !matches!(program[id].code.kind, CodeKind::Module | CodeKind::Class));
+    let mut functions: Vec<Function> =
+        functions.filter(|&id| program[id].definition.is_some()).map(|id| report.function(id)).collect();
     let mut calls: Vec<Call> = program.function_ids().flat_map(|id| report.calls(id)).collect();
     functions.sort_by_key(|function| (function.position.file.clone(), function.position.line));
     calls.sort_by_key(|call| (call.position.file.clone(), call.position.line));
@@ -124,7 +126,8 @@ impl Report<'_> {
         let describe = |name: crate::program::Name| {
             let attribute = self.analyses.attributes.of(self.guesses, class, name)?;
             let on_class = attribute.usage.class_write.map(|site| self.cause("this may write it on a class", site));
-            let on_instance = attribute.usage.instance_write.map(|site| self.cause("this may write it on an instance", site));
+            let on_instance =
+                attribute.usage.instance_write.map(|site| self.cause("this may write it on an instance", site));
             let (lowering, causes) = match attribute.lowering {
                 Lowering::Constant | Lowering::Copy => ("copy", Vec::new()),
                 Lowering::Shared => ("shared", Vec::from_iter(on_class)),
@@ -141,7 +144,9 @@ impl Report<'_> {
         let is_static = self.analyses.classrefs.static_records.contains(&class);
         let reason = match (is_static, shape) {
             (false, _) => Some("this `class` statement, or that of a base, may run more than once"),
-            (_, None) => Some("its fields are found at run time: it has a base from a library, or intercepts attribute access"),
+            (_, None) => {
+                Some("its fields are found at run time: it has a base from a library, or intercepts attribute access")
+            }
             _ => None,
         };
         let field = |&name: &crate::program::Name| {
@@ -153,7 +158,10 @@ impl Report<'_> {
             name: self.name(body),
             classref: if is_static { "static-record" } else { "dynamic-record" },
             fields: shape.iter().flat_map(|shape| &shape.fields).filter_map(field).collect(),
-            causes: Vec::from_iter(reason.map(|reason| Cause { reason, position: self.position(body, self.program[body].code.first_line) })),
+            causes: Vec::from_iter(
+                reason
+                    .map(|reason| Cause { reason, position: self.position(body, self.program[body].code.first_line) }),
+            ),
         }
     }
 
@@ -161,9 +169,18 @@ impl Report<'_> {
         let atoms = self.guesses.atoms(self.guesses.of(place));
         let types: indexmap::IndexSet<String> = atoms.iter().map(|&atom| self.type_name(atom)).collect();
         let is_widened = representation == Representation::Variant;
-        let reason = if atoms.contains(&Atom::Unknown) { "a value of unknown type gets there from here" } else { "a second type gets there from here" };
+        let reason = if atoms.contains(&Atom::Unknown) {
+            "a value of unknown type gets there from here"
+        } else {
+            "a second type gets there from here"
+        };
         let cause = self.guesses.widened_at(place).filter(|_| is_widened).map(|site| self.cause(reason, site));
-        Variable { name: name.into(), types: types.into_iter().collect(), lowering: if is_widened { "widened" } else { "specialised" }, causes: Vec::from_iter(cause) }
+        Variable {
+            name: name.into(),
+            types: types.into_iter().collect(),
+            lowering: if is_widened { "widened" } else { "specialised" },
+            causes: Vec::from_iter(cause),
+        }
     }
 
     fn type_name(&self, atom: Atom) -> String {
@@ -231,13 +248,17 @@ impl Report<'_> {
             let (lowering, reason) = match (in_place, self.analyses.signatures.calls.get(&site)) {
                 _ if !self.analyses.heat.has_typed_body(function) => ("helper", None),
                 (Some(true), _) => ("in-place", None),
-                (Some(false), _) => ("through-record", Some("there are many classes here, or one has `__new__`, `__del__` or a base from a library")),
+                (Some(false), _) => (
+                    "through-record",
+                    Some("there are many classes here, or one has `__new__`, `__del__` or a base from a library"),
+                ),
                 (_, Some(CallLowering::Inline)) => ("inline", None),
                 (_, Some(CallLowering::Direct)) => ("direct", None),
                 (_, Some(CallLowering::Helper)) => ("helper", Some("too many different functions get here")),
                 (_, None) => ("helper", Some("the callee comes from code that the optimiser cannot see")),
             };
-            let callees = constructed.map(|classes| classes.iter().map(|class| class.body()).collect()).or(called.cloned());
+            let callees =
+                constructed.map(|classes| classes.iter().map(|class| class.body()).collect()).or(called.cloned());
             Call {
                 caller: self.name(function),
                 position: self.position(function, self.program.location(site).line),

@@ -21,7 +21,7 @@ const ROUTES_TO_FINALISERS: [&str; 12] = [
 ];
 
 /// Names that look at the frame of their caller.
-const FRAME_READERS: [&str; 7] = ["locals", "vars", "dir", "eval", "exec", "_getframe", "currentframe"];
+const FRAME_READERS: [&str; 8] = ["globals", "locals", "vars", "dir", "eval", "exec", "_getframe", "currentframe"];
 
 /// Attributes that show the variables of frames other than the caller's.
 const FRAME_INSPECTORS: [&str; 4] = ["f_locals", "getargvalues", "getgeneratorlocals", "getcoroutinelocals"];

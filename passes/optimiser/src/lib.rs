@@ -19,8 +19,8 @@ mod simplify;
 mod specialise;
 
 use indexmap::IndexMap;
-use nilpy_abi::plan::{CodeRef, Plan};
-use nilpy_ir::core::{CodeKind, Point, Reg};
+use nilpy_abi::plan::Plan;
+use nilpy_ir::core::{CodeKind, Reg};
 use nilpy_ir::{machine, typed};
 use rustc_hash::FxBuildHasher;
 
@@ -35,7 +35,7 @@ use self::lowerings::signatures::{self, Signatures};
 pub use self::program::UserModule;
 use self::program::{FunctionId, Program};
 use self::shapes::Shapes;
-use self::specialise::{Data, Unit, code_ref};
+use self::specialise::{Data, Unit};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -55,10 +55,6 @@ pub struct Faults {
 pub struct Optimised {
     /// Machine function `i` of the executable is made from `functions[i]`.
     pub functions: Vec<typed::Function>,
-    /// The typed bodies that a generic body can enter with its frame.
-    pub frame_entries: Vec<(CodeRef, machine::FunctionId)>,
-    /// Where generic bodies must be able to go on after an exit.
-    pub resume_points: Vec<(CodeRef, Point)>,
     pub plan: Plan,
     /// The zeroed, writable memory that the plan's offsets are in.
     pub data_bytes: u32,
@@ -102,25 +98,17 @@ pub fn optimise(modules: &[UserModule], options: &Options) -> Optimised {
 
     let (mut data, mut rewriter) = (Data::default(), scalar::Rewriter::default());
     let mut unit = Unit { guesses: &mut guesses, analyses: &analyses, data: &mut data, rewriter: &mut rewriter };
-    let (mut functions, mut exits, mut resume_points) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut functions, mut exits) = (Vec::new(), Vec::new());
     for &id in analyses.bodies.keys() {
         let body = specialise::run(&mut unit, id, exits.len() as u32);
         functions.push(body.function);
         exits.extend(body.exits.iter().map(nilpy_abi::plan::encode));
-        resume_points
-            .extend(body.resume_points.into_iter().map(|site| (code_ref(&program, site.function), site.point)));
     }
     let mut entries = IndexMap::default();
     for &id in analyses.bodies.keys().filter(|&&id| program[id].code.kind == CodeKind::Function) {
         entries.insert(id, functions.len() as u32);
         functions.push(specialise::checked_entry(&mut unit, id));
     }
-    resume_points.sort_unstable();
-    resume_points.dedup();
-
-    let takes_frame = |id: FunctionId| program[id].code.kind != CodeKind::Function || program[id].flow.has_loop();
-    let frame_entries = analyses.bodies.iter().filter(|&(&id, _)| takes_frame(id));
-    let frame_entries = frame_entries.map(|(&id, &body)| (code_ref(&program, id), body)).collect();
     let plan = Plan { exits, ..data.plan(&guesses, &analyses, &entries) };
-    Optimised { functions, frame_entries, resume_points, plan, data_bytes: data.size() }
+    Optimised { functions, plan, data_bytes: data.size() }
 }

@@ -37,8 +37,8 @@ pub fn lower(mut function: typed::Function, addresses: &Addresses) -> machine::F
                 as u32;
     }
     for _ in 1..count {
- builder.block();
- }
+        builder.block();
+    }
 
     let mut lowering = Lowering { builder, addresses };
     for &id in &function.layout {

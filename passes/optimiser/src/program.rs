@@ -65,6 +65,8 @@ pub struct Function<'p> {
     /// What a class body binds and annotates.
     pub stored_names: Vec<Name>,
     pub annotated_names: Vec<Name>,
+    /// It mentions an annotation that makes a name no ordinary field of a dataclass.
+    pub has_pseudo_fields: bool,
 }
 
 /// The instruction that makes a function.
@@ -116,6 +118,7 @@ impl<'p> Program<'p> {
                 nested: Vec::new(),
                 stored_names: Vec::new(),
                 annotated_names: Vec::new(),
+ has_pseudo_fields: code.kind == CodeKind::Class && mentions_pseudo_field(code),
             }));
         }
         for id in program.function_ids() {
@@ -253,9 +256,23 @@ impl Function<'_> {
         self.captured().take_while(|&captured| captured != register).count()
     }
 
+    /// Whether its typed body can be entered from its generic one.
+    pub fn takes_frame(&self) -> bool {
+        self.code.kind != CodeKind::Function || self.flow.has_loop()
+    }
+
     pub fn is_defined_once(&self) -> bool {
         self.definition.as_ref().is_some_and(|definition| definition.once)
     }
+}
+
+fn mentions_pseudo_field(code: &Code) -> bool {
+    let names = instructions(code).filter_map(|(_, inst)| match &inst.op {
+        Op::LoadName(name) | Op::GetAttr { name, .. } => Some(name),
+        _ => None,
+    });
+    let texts = code.constants.values().filter_map(|constant| if let Constant::Str(text) = constant { Some(text) } else { None });
+    names.chain(texts).any(|text| ["ClassVar", "InitVar", "KW_ONLY"].iter().any(|marker| text.contains(marker)))
 }
 
 /// Every instruction of a code, with its point.

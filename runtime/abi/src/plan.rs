@@ -46,6 +46,8 @@ pub struct Function {
     pub id: u32,
     /// The machine function that checks the parameters and runs the typed body.
     pub entry: Option<u32>,
+    /// The typed body itself, if it can be entered with a frame.
+    pub body: Option<u32>,
     /// The static that the function goes in.
     pub record: Option<Offset>,
 }
@@ -63,6 +65,10 @@ pub struct Class {
     pub ancestors: Vec<u16>,
     /// Calling it only makes an instance and runs `__init__`, and freeing an instance runs nothing.
     pub is_constructed: bool,
+    /// Typed code stores to its instances' fields.
+    pub is_written: bool,
+    /// A decorator replaces the class with a copy, as `dataclass` does to give it slots. The plan is for the copy.
+    pub remade_as: Option<String>,
     /// `isinstance` only looks at the MRO.
     pub is_tested: bool,
     pub fields: Vec<String>,
@@ -102,8 +108,8 @@ pub enum Found {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Static {
-    /// An entry in a code's table of constants.
-    Constant(CodeRef, u32),
+    /// An encoded constant of the core IR.
+    Constant(Vec<u8>),
     /// An interned string.
     Name(String),
     /// A tuple of interned strings.
@@ -121,6 +127,20 @@ pub enum Assumption {
     ModuleAttribute { module: Offset, name: String, value: Known },
     /// The function in a static is as its `def` left it.
     Intact(Offset),
+    /// The `__init__` of the dataclass in a static only stores these fields, in this order.
+    RecordConstructor { class: Offset, fields: Vec<(String, Filled)> },
+    /// The class in a static is an `Enum` or an `IntEnum`. The member goes in a static, and its integer in the next.
+    Enumeration { class: Offset, is_integer: bool, member: Option<(String, Offset)> },
+}
+
+/// Where a dataclass's field gets its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Filled {
+    Given,
+    /// Its default, which then goes in the static.
+    Default(Offset),
+    /// Its factory is the built-in type with this tag.
+    Empty(Tag),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -166,7 +186,6 @@ pub enum Cause {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Frame {
     pub code: CodeRef,
-    pub function: Option<Source>,
     pub point: u32,
     pub registers: Vec<(u32, Source)>,
     /// What the instruction holds outside the registers, to release once it is done.

@@ -5,8 +5,10 @@
 
 /// The tag of a result that is no value and no error: an iterator is exhausted, or a key is missing.
 pub const ABSENT: i64 = 254;
-/// The tag of a typed body's result when its generic body is to go on from the frame's point.
+/// The tags with which a typed body hands its frame back, to go on or having yielded. The payload is then the point,
+/// as it is when the body raises.
 pub const CONTINUE: i64 = 255;
+pub const YIELDED: i64 = 253;
 /// Added to the tag of `LoadMethod`'s result when the object is to be passed as the first argument.
 pub const UNBOUND: i64 = 256;
 

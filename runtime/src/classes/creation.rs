@@ -7,9 +7,13 @@ use crate::core::{ClassBody, ClassFlags, FieldName, VariableCell};
 use crate::exceptions::raise_from_pending;
 use crate::execution::{self, Function};
 use crate::prelude::*;
+use crate::typed::ClassPlan;
 
 /// Tells `type.__new__`, however many metaclasses come between, that the statement under way runs once.
 static RUNS_ONCE: Global<Cell<bool>> = Global::new(Cell::new(false));
+
+/// What the optimiser planned for the class that such a statement is about to make.
+static PLAN: Global<Cell<Option<ClassPlan>>> = Global::new(Cell::new(None));
 
 /// The `class` statement. `keywords` is a fresh dict, and `body` gives the `__class__` cell if there is one.
 pub fn build_class(body: &Value, name: &Str, bases: &Tuple, keywords: Option<&Dict>, once: bool) -> PyResult {
@@ -32,8 +36,11 @@ pub fn build_class(body: &Value, name: &Str, bases: &Tuple, keywords: Option<&Di
         set_item(&namespace, &name!("__orig_bases__").as_value(), bases.into())?;
     }
     RUNS_ONCE.set(once);
+    let plan = body.exact::<Function>().and_then(crate::typed::planned_code).and_then(ClassPlan::of).filter(|_| once);
+    PLAN.set(plan.filter(|plan| plan.remade_as().is_none()));
     let class = call_with_dict(&metaclass, args![&name.as_value(), &resolved.as_value(), &namespace], keywords);
     RUNS_ONCE.set(false);
+    PLAN.set(plan.filter(|plan| plan.remade_as().is_some()));
     check_class_cell(&cell, name, class?)
 }
 
@@ -95,23 +102,27 @@ pub(super) fn create_class(metaclass: &Class, name: &Str, bases: &Tuple, namespa
     let slots = Slots::read(name, &base, &bases, &dict)?;
     super::r#type::check_name(name)?;
 
+    let plan = PLAN.take().filter(|plan| plan.remade_as().is_none_or(|planned| name == planned));
     let class = Class::allocate(
         &base,
         base.flags() & ClassFlags::INHERITED | slots.flags | ClassFlags::SUBCLASSABLE,
-        RUNS_ONCE.take(),
+        RUNS_ONCE.take() || plan.is_some(),
     );
     class.metaclass.set(Some(winner.to_ref().leak()));
     let body = class.body.get_or_init(|| Box::new(ClassBody::new(name.to_ref(), Some(&base), bases.clone())));
     body.dict.get_or_init(|| dict.clone());
     class.field_count.set(base.field_count() as u32);
     complete_namespace(&class, &dict)?;
+    plan.into_iter().for_each(|plan| plan.lay_out(&class, &slots.members));
     slots.install(&class, &dict);
     add_defaults(&dict);
     update_mro(&class)?;
     inherit_pattern_kind(&class);
     bases.iter().filter_map(Value::exact::<Class>).for_each(|base| base.add_subclass(&class));
-    seed_fields(&class);
-    crate::typed::on_class_created(&class);
+    match plan {
+        Some(plan) => plan.give_shape(&class),
+        None => seed_fields(&class),
+    }
 
     announce_names(&class)?;
     let class = Value::from(class);
@@ -182,10 +193,15 @@ impl Slots {
 
     fn install(self, class: &Class, dict: &Dict) {
         for name in self.members {
+            let index = class.field_index(&name).unwrap_or(class.field_count());
             if dict.get_str(&name).is_none() {
-                dict.set_str(&name, MemberDescriptor::new(class, name.clone(), class.field_count()));
+                dict.set_str(&name, MemberDescriptor::new(class, name.clone(), index));
             }
-            class.push_field(FieldName { name, is_member: true });
+            if index < class.field_count() {
+                class.body().fields.borrow_mut()[index].is_member = true;
+            } else {
+                class.push_field(FieldName { name, is_member: true });
+            }
         }
         for (flag, name) in [(ClassFlags::DICT, name!("__dict__")), (ClassFlags::WEAKREF, name!("__weakref__"))] {
             if self.flags.contains(flag) {

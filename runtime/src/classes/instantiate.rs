@@ -22,10 +22,7 @@ pub fn instantiate(class: &Class, args: Args) -> PyResult {
     }
     let init = instance.class().special(Special::Init).unwrap_or_default();
     if !init.as_builtin().is_some_and(|init| init.is_owned_by(Object::class())) {
-        let result = call_unbound(&init, &instance, args)?;
-        if !result.is_none() {
-            return Err(type_error!("__init__() should return None, not '{}'", result.type_name()));
-        }
+        check_initialised(&call_unbound(&init, &instance, args)?)?;
     }
     Ok(instance)
 }
@@ -43,6 +40,13 @@ fn convert(class: &Class, argument: &Value) -> Option<PyResult> {
         View::Dict(dict) if class.is(Dict::class()) => Ok(dict.copy().into()),
         _ => return None,
     })
+}
+
+/// Checks what `__init__` gave.
+pub fn check_initialised(result: &Value) -> PyResult<()> {
+    result
+        .non_none()
+        .map_or(Ok(()), |other| Err(type_error!("__init__() should return None, not '{}'", other.type_name())))
 }
 
 impl Class {

@@ -156,6 +156,7 @@ impl Class {
     pub(crate) fn invalidate(&self) {
         self.version.set(0);
         self.specials.get().into_iter().for_each(|table| table.iter().for_each(|special| special.set(None)));
+        crate::typed::recheck_class(self);
         let dependents: Vec<_> =
             self.body().dependents.borrow().iter().filter_map(|class| class.upgrade()?.downcast_ref()).collect();
         self.subclasses().iter().chain(&dependents).for_each(|class| class.invalidate());
@@ -197,9 +198,7 @@ impl Class {
         self.body().fields.borrow_mut().push(field);
         self.field_count.update(|count| count + 1);
         self.version.set(0);
-        if self.shape.get() != 0 {
-            crate::typed::reset_assumptions();
-        }
+        crate::typed::recheck_class(self);
     }
 
     /// Where the native part of its instances keeps their `__dict__`, if it does.

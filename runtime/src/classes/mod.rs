@@ -17,7 +17,7 @@ mod r#type;
 
 pub use creation::build_class;
 pub use descriptors::{ClassMethod, GetSetDescriptor, MemberDescriptor, StaticMethod, binding_target};
-pub use instantiate::instantiate;
+pub use instantiate::{check_initialised, instantiate};
 pub use lookup::Resolution;
 pub use native_callables::BoundBuiltin;
 pub use object::Object;

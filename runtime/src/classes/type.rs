@@ -89,7 +89,6 @@ impl Class {
             bases.iter().filter_map(Value::exact::<Class>).for_each(|base| base.add_subclass(self));
         }
         self.invalidate();
-        crate::typed::reset_assumptions();
         result
     }
 }
@@ -253,10 +252,8 @@ impl Class {
     fn set___abstractmethods__(&self, methods: Option<Value>) -> PyResult<()> {
         let is_abstract = methods.as_ref().map_or(Ok(false), truth)?;
         self.store_or_delete(name!("__abstractmethods__"), methods)?;
-        if is_abstract != self.has_flag(ClassFlags::ABSTRACT) && self.shape.get() != 0 {
-            crate::typed::reset_assumptions();
-        }
         self.set_flag(ClassFlags::ABSTRACT, is_abstract);
+        crate::typed::recheck_class(self);
         Ok(())
     }
 

@@ -167,10 +167,12 @@ impl Slot {
     /// Tells the optimiser if it was watching. In a namespace, only the dict may set or unset a slot.
     #[inline(always)]
     pub fn replace(&self, value: Option<Value>) -> Option<Value> {
+        let old = self.exchange(value);
         if self.watched.get() {
+            self.watched.set(false);
             crate::typed::reset_assumptions();
         }
-        self.exchange(value)
+        old
     }
 
     #[inline(always)]

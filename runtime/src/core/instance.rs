@@ -96,6 +96,15 @@ impl Instance {
         self.header.detail.set(0);
     }
 
+    /// Walks the whole heap.
+    pub(crate) fn forget_shape_everywhere(shape: u16) {
+        heap::for_each_object(|header| {
+            if header.tag == Tag::Instance && header.detail.get() == shape {
+                header.detail.set(0);
+            }
+        });
+    }
+
     #[inline(always)]
     pub fn fields(&self) -> &[Slot] {
         let first = (self as *const Self as usize + size_of::<Self>()) as *const Slot;

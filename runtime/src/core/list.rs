@@ -163,6 +163,11 @@ impl List {
         self.header.detail.set(MIXED.into());
     }
 
+    /// Gives each item a tag of its own. The payloads stay where they are.
+    pub(crate) fn mix(&self) {
+        self.admit(MIXED);
+    }
+
     fn grow_to(&self, capacity: usize) -> Option<()> {
         // SAFETY: both arrays have the list's capacity.
         unsafe {

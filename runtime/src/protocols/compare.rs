@@ -22,11 +22,18 @@ fn truth_of_object(value: &Value) -> PyResult<bool> {
         View::Dict(dict) => !dict.is_empty(),
         View::Set(set) => !set.is_empty(),
         _ => match call_special(Special::Bool, args![value])? {
-            Some(result) if result.tag() == Tag::Bool => result.payload() != 0,
-            Some(result) => return Err(type_error!("__bool__ should return bool, returned {}", result.type_name())),
+            Some(result) => checked_bool(&result)?,
             None => !value.class().has_special(Special::Len) || length(value)? != 0,
         },
     })
+}
+
+/// What `__bool__` gave.
+pub(crate) fn checked_bool(result: &Value) -> PyResult<bool> {
+    match result.view() {
+        View::Bool(result) => Ok(result),
+        _ => Err(type_error!("__bool__ should return bool, returned {}", result.type_name())),
+    }
 }
 
 /// What a comparison makes of an order.
@@ -143,8 +150,19 @@ fn compare_objects(op: CompareOp, left: &Value, right: &Value) -> PyResult {
     if !left.class().is(right.class()) && right.is_instance_of(left.class()) {
         attempts.reverse();
     }
-    for (special, first, second) in attempts {
-        if let Some(result) = call_comparison(special, first, second)?.filter(|result| !result.is_not_implemented()) {
+    compare_by(&attempts, op, left, right)
+}
+
+/// The rest of a comparison, after the left operand's method, which went first, has declined.
+pub(crate) fn compare_after_forward(op: CompareOp, left: &Value, right: &Value) -> PyResult {
+    compare_by(&[(Special::of_comparison(op)[1], right, left)], op, left, right)
+}
+
+#[inline(always)]
+fn compare_by(attempts: &[(Special, &Value, &Value)], op: CompareOp, left: &Value, right: &Value) -> PyResult {
+    for &(special, first, second) in attempts {
+        if let Some(result) = call_comparison(special, first, second)?.filter(|result| !result.is_not_implemented())
+        {
             return Ok(result);
         }
     }

@@ -21,10 +21,15 @@ pub fn length(value: &Value) -> PyResult<usize> {
 fn call_length_method(value: &Value) -> PyResult<usize> {
     let result = call_special(Special::Len, args![value])?;
     let result = result.ok_or_else(|| type_error!("object of type '{}' has no len()", value.type_name()))?;
+    checked_length(&result)
+}
+
+/// What `__len__` gave.
+pub(crate) fn checked_length(result: &Value) -> PyResult<usize> {
     if let View::Int(length @ 0..) = result.view() {
         return Ok(length as usize);
     }
-    let result = index(&result)?;
+    let result = index(result)?;
     if to_clamped(&result)? < 0 {
         return Err(value_error!("__len__() should return >= 0"));
     }

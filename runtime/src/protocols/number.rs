@@ -58,9 +58,25 @@ fn dispatch(op: BinaryOp, is_in_place: bool, left: &Value, right: &Value) -> PyR
     if is_in_place && let Some(result) = attempt(arithmetic_method(left, updating), left, right)? {
         return Ok(result);
     }
-    if let Some(result) = try_both_sides(forward, reflected, left, right)? {
-        return Ok(result);
-    }
+    let result = try_both_sides(forward, reflected, left, right)?;
+    result.map_or_else(|| binary_as_last_resort(op, is_in_place, left, right), Ok)
+}
+
+/// The rest of an operator, after the in-place method has declined.
+pub(crate) fn binary_after_updating(op: BinaryOp, left: &Value, right: &Value) -> PyResult {
+    let [forward, reflected, _] = Special::of_binary(op);
+    try_both_sides(forward, reflected, left, right)?.map_or_else(|| binary_as_last_resort(op, true, left, right), Ok)
+}
+
+/// The rest of an operator, after the left operand's method, which went first, has declined.
+pub(crate) fn binary_after_forward(op: BinaryOp, is_in_place: bool, left: &Value, right: &Value) -> PyResult {
+    let method = arithmetic_method(right, Special::of_binary(op)[1]).filter(|_| !left.class().is(right.class()));
+    attempt(method, right, left)?.map_or_else(|| binary_as_last_resort(op, is_in_place, left, right), Ok)
+}
+
+/// Concatenates or repeats a sequence, or raises.
+pub(crate) fn binary_as_last_resort(op: BinaryOp, is_in_place: bool, left: &Value, right: &Value) -> PyResult {
+    let [forward, reflected, updating] = Special::of_binary(op);
     if matches!(op, BinaryOp::Add | BinaryOp::Multiply) {
         let method = |operand: &Value, special| operand.class().special(special).filter(is_concatenation);
         let on_left = method(left, updating).filter(|_| is_in_place).or_else(|| method(left, forward));

@@ -1,24 +1,22 @@
-//! What typed bodies need from the runtime.
+//! What typed bodies need from the runtime: their data, the checks behind their assumptions, their exits, and the
+//! primitives that they call.
 
-use crate::prelude::*;
+// These are entry points from machine code, whose types are laid out as `nilpy_abi` says.
+#![allow(unsafe_code, improper_ctypes_definitions)]
 
-/// Something that typed code assumes has changed.
-#[cold]
-pub fn reset_assumptions() {}
+mod assumptions;
+mod classes;
+mod data;
+mod exits;
+mod functions;
+mod modules;
+mod primitives;
+mod records;
+#[cfg(feature = "trace-exits")]
+mod trace;
 
-/// A class statement or `type()` has made a class, and is about to call `__set_name__` and `__init_subclass__`.
-pub fn on_class_created(_class: &Class) {}
-
-/// The program is about to start.
-pub fn start() {}
-
-/// The first run of an embedded module is about to start.
-pub fn on_module_started(_module: u32, _globals: &Dict) {}
-
-/// A `def` or `lambda` has made a function.
-pub fn on_function_created(_function: &Ref<crate::execution::Function>) {}
-
-/// Offers the frame, at an entry of its generic body, to the typed body of that number.
-pub fn enter(_frame: &crate::execution::Frame, _function: u32) -> nilpy_abi::Flow {
-    nilpy_abi::Flow::Next
-}
+pub use self::assumptions::reset_assumptions;
+pub use self::classes::{ClassPlan, recheck_class};
+pub use self::data::start;
+pub use self::functions::{Typed, enter, on_function_created, planned_code};
+pub use self::modules::on_module_started;

@@ -7,7 +7,7 @@ use super::{Atom, Guesses, Origin, Place, Type};
 use crate::program::{ClassId, FunctionId, Name, Site};
 
 /// Special methods that built-ins call with another instance, and with none.
-const COMPARISONS: [&str; 6] = ["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"];
+pub(super) const COMPARISONS: [&str; 6] = ["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"];
 const QUERIES: [&str; 9] =
     ["__hash__", "__repr__", "__str__", "__len__", "__bool__", "__iter__", "__next__", "__enter__", "__post_init__"];
 

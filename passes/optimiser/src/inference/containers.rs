@@ -88,8 +88,7 @@ impl Guesses<'_> {
                 self.join(stepped, items)
             }
             Atom::Class(class) => {
-                let member = self.instance_of(class);
-                self.join(member, Type::UNKNOWN)
+                if self.classes[&class].enumeration.is_some() { self.instance_of(class) } else { Type::UNKNOWN }
             }
             Atom::Unknown | Atom::Library(_) => Type::UNKNOWN,
             _ => atom.origin().map_or(Type::NEVER, |origin| self.read(Place::Items(origin))),

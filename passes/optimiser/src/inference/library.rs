@@ -332,11 +332,9 @@ impl Guesses<'_> {
                 let once = self.call(first, &Arguments::positional(&[start, items]));
                 self.call(first, &Arguments::positional(&[once, items]))
             }
-            "dataclasses.field" => match (arguments.named("default"), arguments.named("default_factory")) {
-                (Some(default), _) => default,
-                (_, Some(factory)) => self.call(factory, &Arguments::default()),
-                _ => return None,
-            },
+            "dataclasses.field" => return self.dataclass_field(arguments),
+            "enum.auto" => self.atom(Atom::Int),
+            _ if path.starts_with("dataclasses.dataclass") => self.dataclass(path, arguments),
             _ => return self.decorator(path, first),
         })
     }
@@ -347,17 +345,38 @@ impl Guesses<'_> {
         self.atom(mapping)
     }
 
+    fn dataclass_field(&mut self, arguments: &Arguments) -> Option<Type> {
+        let factory = arguments.named("default_factory");
+        let is_container = |atom: &Atom| ["list", "dict", "set"].iter().any(|name| *atom == Atom::Library(format!("builtins.{name}").into()));
+        let has_other_factory = factory.is_some_and(|factory| !self.atoms(factory).iter().all(is_container));
+        if let Some(class) = self.classes.get_mut(&self.site.function.as_class()) {
+            class.has_other_factory |= has_other_factory;
+            class.has_field_options |= arguments.named("init").or(arguments.named("kw_only")).is_some();
+        }
+        arguments.named("default").or_else(|| Some(self.call(factory?, &Arguments::default())))
+    }
+
+    /// Until it gets its class, the decorator keeps the names of its options in its own.
+    fn dataclass(&mut self, path: &str, arguments: &Arguments) -> Type {
+        let options: String = arguments.keywords.iter().map(|(name, _)| format!(" {name}")).collect();
+        let path = format!("{path}{options}");
+        let [Atom::Class(id)] = self.atoms(arguments.at(0))[..] else {
+            return if arguments.positional.is_empty() { self.atom(Atom::Library(path.into())) } else { arguments.at(0) };
+        };
+        let (class, has) = (&mut self.classes[&id], |option| path.split(' ').any(|given| given == option));
+        (class.is_frozen, class.is_remade) = (has("frozen"), has("slots"));
+        class.has_field_options |= has("init") || has("kw_only");
+        if !std::mem::replace(&mut class.is_record, true) {
+            self.wake(Place::Classes);
+        }
+        arguments.at(0)
+    }
+
     /// A decorator is called with what it decorates, or first with its options.
     fn decorator(&mut self, path: &str, first: Type) -> Option<Type> {
         Some(match (path, &self.atoms(first)[..]) {
-            ("dataclasses.dataclass", &[Atom::Class(class)]) => {
-                if !std::mem::replace(&mut self.classes[&class].is_record, true) {
-                    self.wake(Place::Classes);
-                }
-                first
-            }
             ("functools.lru_cache" | "functools.cache", [Atom::Function(_)]) => self.wrap(first, Atom::Wrapper),
-            ("dataclasses.dataclass" | "functools.lru_cache", _) => self.atom(Atom::Library(path.into())),
+            ("functools.lru_cache", _) => self.atom(Atom::Library(path.into())),
             ("functools.wraps", _) => self.atom(Atom::Library("functools.wraps()".into())),
             ("functools.wraps()" | "functools.total_ordering" | "abc.abstractmethod" | "typing.final", _) => first,
             _ => return None,

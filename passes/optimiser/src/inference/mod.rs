@@ -84,6 +84,13 @@ pub struct ClassGuesses {
     pub instantiated: bool,
     /// A library makes its constructor from its annotations, as for a dataclass or a named tuple.
     pub is_record: bool,
+    /// What the options of a dataclass, and of its fields, change.
+    pub is_frozen: bool,
+    pub is_remade: bool,
+    pub has_field_options: bool,
+    pub has_other_factory: bool,
+    /// For an `Enum` or an `IntEnum`, whether it is the latter.
+    pub enumeration: Option<bool>,
     /// The attributes that its methods store on `self`, or other code on its instances, with the first such store.
     pub fields: IndexMap<Name, Site, FxBuildHasher>,
     /// The attributes that are written or deleted on the class itself after its body.

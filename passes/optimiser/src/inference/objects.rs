@@ -45,7 +45,9 @@ impl Guesses<'_> {
                 }
                 ref other => {
                     (derived.has_foreign_base, derived.has_metaclass) = (true, true);
-                    derived.is_record |= other == [Atom::Library("typing.NamedTuple".into())];
+                    let is = |name: &str| other == [Atom::Library(name.into())];
+                    derived.is_record |= is("typing.NamedTuple");
+                    derived.enumeration = (bases.len() == 1 && (is("enum.Enum") || is("enum.IntEnum"))).then(|| is("enum.IntEnum"));
                 }
             }
         }
@@ -69,6 +71,22 @@ impl Guesses<'_> {
             }
         }
         fields
+    }
+
+    /// Whether compiled code may know the members, which it finds through the global of the class's name.
+    pub fn is_known_enumeration(&self, class: ClassId) -> bool {
+        let body = &self.program[class.body()];
+        let global = self.of(Place::Global(body.module, body.code.name.as_str().into()));
+        let compares = body.stored_names.iter().any(|name| super::calls::COMPARISONS.contains(&name.as_str()));
+        self.classes[&class].enumeration.is_some() && self.program.is_made_once(class) && self.atoms(global)[..] == [Atom::Class(class)] && !compares
+            && !body.stored_names.iter().any(|name| ["name", "value"].contains(&name.as_str()))
+    }
+
+    pub fn enumeration_members(&self, class: ClassId) -> Vec<Name> {
+        let body = &self.program[class.body()];
+        let is_method = |name: Name| body.nested.iter().any(|&method| self.program[method].code.name == name.as_str());
+        let names = body.stored_names.iter().copied().filter(|&name| !name.as_str().starts_with('_') && !is_method(name));
+        names.filter(|_| self.classes[&class].enumeration.is_some()).collect()
     }
 
     /// The first of `ancestors` whose body defines the attribute.
@@ -135,8 +153,14 @@ impl Guesses<'_> {
         self.reflects |= name.as_str() == "__dict__";
         self.for_atoms(object, |g, atom| match atom {
             Atom::Instance(class) if name.as_str() == "__class__" => g.atom(Atom::Class(class)),
+            Atom::Instance(class) if g.classes[&class].enumeration.is_some() && ["name", "value"].contains(&name.as_str()) => {
+                let values: Vec<Type> = g.enumeration_members(class).into_iter().map(|member| g.read(Place::ClassAttribute(class, member))).collect();
+                let values = g.join_all(values);
+                if name.as_str() == "name" { g.atom(Atom::Str) } else { g.for_atoms(values, |g, atom| g.atom(atom.general())) }
+            }
             Atom::Instance(class) => g.instance_attribute(class, name),
             Atom::Class(_) if name.as_str() == "__name__" => g.atom(Atom::Str),
+            Atom::Class(class) if g.enumeration_members(class).contains(&name) => g.instance_of(class),
             Atom::Class(class) => {
                 let found = g.class_attribute(class, name);
                 let bound = g.bind(found, class, false);
@@ -180,7 +204,8 @@ impl Guesses<'_> {
             return self.join(own, blind);
         }
         let inherited = self.bound_class_attribute(class, name);
-        self.join_all([own, blind, inherited])
+        let all = self.join_all([own, blind, inherited]);
+        if all == Type::NEVER && self.classes[&class].has_foreign_base && self.settled { Type::UNKNOWN } else { all }
     }
 
     fn inherited_attribute(&mut self, method: FunctionId, name: Name) -> Type {

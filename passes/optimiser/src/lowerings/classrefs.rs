@@ -77,12 +77,13 @@ pub fn run(guesses: &Guesses, heat: &Heat, costs: &Costs) -> Classrefs {
 impl Classrefs {
     /// Whether compiled code may lay out the instances' fields, and reach them directly.
     pub fn has_shape(&self, guesses: &Guesses, class: ClassId) -> bool {
-        self.static_records.contains(&class) && !guesses.classes[&class].has_foreign_base && !defines_any(guesses, class, &INTERCEPTORS)
+        self.static_records.contains(&class)
+            && !guesses.classes[&class].has_foreign_base
+            && !defines_any(guesses, class, &INTERCEPTORS)
     }
 
     pub fn is_plain(&self, guesses: &Guesses, class: ClassId) -> bool {
-        self.has_shape(guesses, class)
- && !defines_any(guesses, class, &["__new__", "__del__"])
+        self.has_shape(guesses, class) && !defines_any(guesses, class, &["__new__", "__del__"])
     }
 }
 

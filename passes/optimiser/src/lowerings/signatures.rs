@@ -78,9 +78,11 @@ impl Signature {
         if self.parameters.double_star || (given > positional && !self.parameters.star) {
             return None;
         }
-        let mut arguments: Vec<Option<usize>> = (0..self.names.len()).map(|i| (i < given.min(positional)).then_some(i)).collect();
+        let mut arguments: Vec<Option<usize>> =
+            (0..self.names.len()).map(|i| (i < given.min(positional)).then_some(i)).collect();
         for (keyword, argument) in keywords.iter().zip(given..) {
-            let index = (self.parameters.positional_only as usize..self.names.len()).find(|&i| self.names[i] == *keyword)?;
+            let index =
+                (self.parameters.positional_only as usize..self.names.len()).find(|&i| self.names[i] == *keyword)?;
             if arguments[index].replace(argument).is_some() {
                 return None;
             }
@@ -146,17 +148,24 @@ impl Signatures {
 pub fn run(guesses: &Guesses, heat: &Heat, costs: &Costs) -> Signatures {
     let program = guesses.program;
     let mut interned = IndexSet::default();
-    let of_function = program.function_ids().map(|id| (id, interned.insert_full(Signature::of(program, id)).0)).collect();
+    let of_function =
+        program.function_ids().map(|id| (id, interned.insert_full(Signature::of(program, id)).0)).collect();
     let (parameters, calls) = (pick_parameters(guesses, heat, costs), pick_calls(guesses, heat, costs));
     Signatures { interned, of_function, parameters, calls }
 }
 
-fn pick_parameters(guesses: &Guesses, heat: &Heat, costs: &Costs) -> IndexMap<FunctionId, Vec<Representation>, FxBuildHasher> {
+fn pick_parameters(
+    guesses: &Guesses,
+    heat: &Heat,
+    costs: &Costs,
+) -> IndexMap<FunctionId, Vec<Representation>, FxBuildHasher> {
     let program = guesses.program;
-    let typed = program.function_ids().filter(|&id| heat.is_typeable(id) && program[id].code.kind == CodeKind::Function);
+    let typed =
+        program.function_ids().filter(|&id| heat.is_typeable(id) && program[id].code.kind == CodeKind::Function);
     let agreed = |id, index| Representation::of(guesses, guesses.of(Place::Parameter(id, index)));
-    let mut all: IndexMap<_, Vec<_>, _> =
-        typed.map(|id| (id, (0..program[id].code.parameters.count()).map(|index| agreed(id, index)).collect())).collect();
+    let mut all: IndexMap<_, Vec<_>, _> = typed
+        .map(|id| (id, (0..program[id].code.parameters.count()).map(|index| agreed(id, index)).collect()))
+        .collect();
     let question = |agreed: &Representation| Question {
         operator: Term::Parameter,
         proofs: Vec::from_iter((*agreed != Representation::Variant).then_some(Proof::CallersAgree)),

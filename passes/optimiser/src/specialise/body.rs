@@ -3,10 +3,10 @@
 use nilpy_abi::Tag;
 use nilpy_abi::layout::frame;
 use nilpy_abi::plan::{Cause, Then};
-use nilpy_abi::primitive::CONTINUE;
+use nilpy_abi::primitive::{CONTINUE, YIELDED};
 use nilpy_ir::core::{CodeKind, Inst, Intrinsic, Op, Point, Terminator};
 use nilpy_ir::graph::BlockId;
-use nilpy_ir::machine::{self, Condition, Width};
+use nilpy_ir::machine::{self, Condition};
 use nilpy_ir::typed;
 
 use super::emit::equal;
@@ -60,7 +60,9 @@ impl Specialiser<'_, '_> {
     fn start_loop(&mut self, block: BlockId, mut paths: Vec<Path>, headers: &mut Vec<Header>) -> Flow<()> {
         let is_only_entered_from_frame = paths.is_empty();
         if is_only_entered_from_frame {
-            (self.frames.len() == 1 && self.guesses.reaches(self.site())).then_some(())?;
+            // In a void attempt a path may be missing, and this would widen the contexts for nothing.
+            let is_missed = self.is_stale && self.code().kind != CodeKind::Module;
+            (self.frames.len() == 1 && !is_missed && self.guesses.reaches(self.site())).then_some(())?;
             self.enter_from_frame(false);
         } else {
             paths.iter_mut().for_each(|path| self.on(path, Self::drop_dead));
@@ -231,14 +233,19 @@ impl Specialiser<'_, '_> {
         None
     }
 
-    /// Puts the registers in the real frame, and lets the generic body run the current instruction.
-    pub(super) fn hand_back<T>(&mut self) -> Flow<T> {
+    /// Puts the registers in the real frame, and hands that back: having yielded the value, or for the generic body to
+    /// run the current instruction.
+    pub(super) fn hand_back(&mut self, yielded: Option<Slot>) -> Flow<Slot> {
+        if let Some(value) = yielded {
+            let (parts, result) = (self.give_away(value), self.at(self.entered_with, frame::RESULT));
+            self.store_parts(result, parts);
+            self.taken().into_iter().for_each(|slot| self.release(slot));
+        }
+        self.release_from(self.scratch_base());
         self.drop_dead();
         (0..self.code().register_count as usize).for_each(|index| self.put_in_frame(Slot::Stack(index)));
-        let point = self.at(self.entered_with, frame::POINT);
-        self.store(Width::U32, point, i64::from(self.frame().point.0));
-        self.resume_points.push(self.site());
-        self.end(machine::Terminator::Return(vec![CONTINUE.into(), 0.into()]));
+        let outcome = if yielded.is_some() { YIELDED } else { CONTINUE };
+        self.end(machine::Terminator::Return(vec![outcome.into(), i64::from(self.frame().point.0).into()]));
         None
     }
 

@@ -1,9 +1,9 @@
 //! Lays out the program's static data, and gathers the plan that tells the runtime what goes there.
 
 use indexmap::{IndexMap, IndexSet};
+use nilpy_abi::Tag;
 use nilpy_abi::layout::{slot, variant};
 use nilpy_abi::plan::{self, Assumption, CodeRef, Found, Lookup, Offset, Plan};
-use nilpy_abi::Tag;
 use nilpy_ir::core::{Constant, ConstantId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -25,6 +25,10 @@ pub enum Static {
     /// A native function, type or module, checked to be the one with this dotted name.
     Native(Name),
     Module(ModuleId),
+    Enumeration(ClassId),
+    Member(ClassId, Name),
+    /// The default of a dataclass's field.
+    Default(ClassId, Name),
     /// Whatever a global that the module never binds turns out to be.
     Unbound(ModuleId, Name),
 }
@@ -34,7 +38,8 @@ impl Static {
     pub fn tag(self, program: &Program) -> Option<Tag> {
         Some(match self {
             Self::Function(_) => Tag::Def,
-            Self::Class(_) => Tag::Class,
+            Self::Class(_) | Self::Enumeration(_) => Tag::Class,
+            Self::Member(..) => Tag::Instance,
             Self::Integer(_) => Tag::BigInt,
             Self::Constant(function, id) => match program[function].code.constants[id] {
                 Constant::Str(_) | Constant::SurrogateStr(_) => Tag::Str,
@@ -43,7 +48,7 @@ impl Static {
                 Constant::FrozenSet(_) => Tag::FrozenSet,
                 _ => return None,
             },
-            Self::Method(..) | Self::Native(_) | Self::Module(_) | Self::Unbound(..) => return None,
+            Self::Method(..) | Self::Native(_) | Self::Module(_) | Self::Default(..) | Self::Unbound(..) => return None,
         })
     }
 }
@@ -55,6 +60,7 @@ struct ClassData {
     lookups: IndexSet<Lookup, FxBuildHasher>,
     is_constructed: bool,
     is_tested: bool,
+    is_written: bool,
 }
 
 #[derive(Default)]
@@ -79,7 +85,10 @@ fn reserve(size: &mut u32, bytes: i32) -> Offset {
 }
 
 pub fn code_ref(program: &Program, function: FunctionId) -> CodeRef {
-    CodeRef { module: program.module_index(program[function].module), code: program[function].code_id.into_raw().into_u32() }
+    CodeRef {
+        module: program.module_index(program[function].module),
+        code: program[function].code_id.into_raw().into_u32(),
+    }
 }
 
 impl Data {
@@ -92,6 +101,11 @@ impl Data {
             self.identified.insert(function);
         }
         *self.statics.entry(value).or_insert_with(|| reserve(&mut self.size, variant::SIZE))
+    }
+
+    /// A static, then one for the member's integer.
+    pub fn member(&mut self, class: ClassId, name: Name) -> Offset {
+        *self.statics.entry(Static::Member(class, name)).or_insert_with(|| reserve(&mut self.size, 2 * variant::SIZE))
     }
 
     pub fn keyword_names(&mut self, names: Vec<String>) -> Offset {
@@ -140,6 +154,10 @@ impl Data {
         self.classes.entry(class).or_default().is_constructed = true;
     }
 
+    pub fn rely_on_plain_stores(&mut self, class: ClassId) {
+        self.classes.entry(class).or_default().is_written = true;
+    }
+
     pub fn rely_on_instance_test(&mut self, class: ClassId) {
         self.classes.entry(class).or_default().is_tested = true;
     }
@@ -172,11 +190,12 @@ impl Data {
     pub fn plan(&mut self, guesses: &Guesses, analyses: &Analyses, entries: &Map<FunctionId, u32>) -> Plan {
         let program = guesses.program;
         let classes = analyses.shapes.0.keys().map(|&class| self.class_plan(guesses, analyses, class)).collect();
-        self.identified.extend(entries.keys());
+        self.identified.extend(analyses.bodies.keys());
         let function = |&id: &FunctionId| plan::Function {
             code: code_ref(program, id),
             id: id.0 + 1,
             entry: entries.get(&id).copied(),
+            body: analyses.bodies.get(&id).filter(|_| program[id].takes_frame()).map(|body| body.0),
             record: self.statics.get(&Static::Function(id)).copied(),
         };
         let mut functions: Vec<_> = self.identified.iter().map(function).collect();
@@ -184,16 +203,21 @@ impl Data {
 
         let known_at_start = self.statics.iter().filter_map(|(value, &offset)| {
             let value = match *value {
-                Static::Constant(function, id) => plan::Static::Constant(code_ref(program, function), id.into_raw().into_u32()),
+                Static::Constant(function, id) => {
+                    plan::Static::Constant(plan::encode(&program[function].code.constants[id]))
+                }
                 Static::Integer(value) => plan::Static::Integer(value),
                 Static::Method(tag, name) => plan::Static::Method(tag, name.to_string()),
-                Static::Function(_) | Static::Class(_) | Static::Native(_) | Static::Module(_) | Static::Unbound(..) => return None,
+                _ => return None,
             };
             Some((offset, value))
         });
         let keywords = self.keyword_names.iter().map(|(names, &offset)| (offset, plan::Static::Names(names.clone())));
-        let sites = self.attribute_sites.iter().map(|((name, ..), &offset)| (offset, plan::Static::Name(name.to_string())));
-        let global = |(&(module, name), &offset): (&(ModuleId, Name), _)| (offset, program.module_index(module), name.to_string());
+        let sites =
+            self.attribute_sites.iter().map(|((name, ..), &offset)| (offset, plan::Static::Name(name.to_string())));
+        let global = |(&(module, name), &offset): (&(ModuleId, Name), _)| {
+            (offset, program.module_index(module), name.to_string())
+        };
         Plan {
             functions,
             classes,
@@ -217,6 +241,8 @@ impl Data {
             ancestors: info.mro.iter().filter_map(|ancestor| Some(shapes.get(ancestor)?.number)).collect(),
             is_constructed: data.is_constructed,
             is_tested: data.is_tested,
+ is_written: data.is_written,
+ remade_as: info.is_remade.then(|| guesses.program[class.body()].code.name.to_string()),
             fields: shapes[&class].fields.iter().map(Name::to_string).collect(),
             slots: data.slots.iter().map(|(name, &offset)| (offset, name.to_string())).collect(),
             lookups: data.lookups.iter().cloned().collect(),

@@ -1,10 +1,10 @@
 //! The ways into a typed body.
 //!
-//! A direct call passes 0 for a frame (if the function has a loop), the function object (unless it is static), and
-//! the parameters as its signature says. A generic body passes only its frame, at a loop header or after a `yield`.
+//! A direct call passes 0 for a frame and a point (if the function has a loop), the function object (unless it is static), and
+//! the parameters as its signature says. A generic body passes only the first two, at a loop header or after a `yield`.
 
 use nilpy_abi::Tag;
-use nilpy_abi::layout::{frame, function, tuple, variant};
+use nilpy_abi::layout::{function, tuple, variant};
 use nilpy_abi::plan::Cause;
 use nilpy_abi::primitive::{CONTINUE, Primitive};
 use nilpy_ir::core::{self, CodeKind, Point, Reg};
@@ -26,10 +26,11 @@ impl Specialiser<'_, '_> {
     pub(super) fn whole_body(&mut self) {
         let function = &self.program[self.frame().function];
         let is_called = function.code.kind == CodeKind::Function;
-        if !is_called || function.flow.has_loop() {
-            self.entered_with = self.parameter(BlockId::ENTRY, Class::Word).into();
+        let mut point = Operand::Constant(0);
+        if function.takes_frame() {
+            [self.entered_with, point] = [(); 2].map(|()| self.parameter(BlockId::ENTRY, Class::Word).into());
         }
-        let dispatch = if is_called && !function.flow.has_loop() { None } else { Some(self.new_block(is_called)) };
+        let dispatch = function.takes_frame().then(|| self.new_block(is_called));
         let mut start = Vec::new();
         if is_called {
             self.enter_by_call(dispatch);
@@ -48,7 +49,7 @@ impl Specialiser<'_, '_> {
             self.enter_loop_from_frame(header);
         }
         if let Some(dispatch) = dispatch {
-            self.dispatch_on_point(dispatch);
+            self.dispatch_on_point(dispatch, point);
         }
         self.settle_depth_counting();
     }
@@ -106,6 +107,7 @@ impl Specialiser<'_, '_> {
             let (cell, slot) = (self.load_fixed(Width::U64, cell), self.register(register));
             self.path[slot] = Val::held(Content::tagged(Tag::Cell, cell), hold);
         }
+        self.path.slots.pop();
     }
 
     /// Starts a path at the current point, with every register in the real frame.
@@ -139,13 +141,10 @@ impl Specialiser<'_, '_> {
             };
             self.scratch(value.guessed(self.guesses.register(site, register)));
         }
-        self.scratch(Val::UNSET);
     }
 
-    fn dispatch_on_point(&mut self, block: BlockId) {
+    fn dispatch_on_point(&mut self, block: BlockId, point: Operand) {
         self.switch_to(Path::empty(block));
-        let point = self.at(self.entered_with, frame::POINT);
-        let point = self.load(Class::Word, Width::U32, point);
         // Later points first: a generator is resumed more often than it is started.
         for (at, entry) in std::mem::take(&mut self.frame_entries).into_iter().rev() {
             let next = self.new_block(self.is_cold());
@@ -156,7 +155,7 @@ impl Specialiser<'_, '_> {
             });
             self.continue_in(next);
         }
-        self.end(Terminator::Return(vec![CONTINUE.into(), 0.into()]));
+        self.end(Terminator::Return(vec![CONTINUE.into(), point]));
     }
 
     /// The check at the entry covers the frames of inlined functions too. A body that calls nothing need not count its own.
@@ -182,9 +181,13 @@ impl Specialiser<'_, '_> {
         site: Option<u32>,
     ) -> [Operand; 2] {
         let function = &self.program[callee];
-        let frame = function.flow.has_loop().then_some(Operand::Constant(0));
-        let arguments =
-            frame.into_iter().chain((!function.is_defined_once()).then_some(closure)).chain(parameters).collect();
+        let frame = function.takes_frame().then_some([Operand::Constant(0); 2]);
+        let arguments = frame
+            .into_iter()
+            .flatten()
+            .chain((!function.is_defined_once()).then_some(closure))
+            .chain(parameters)
+            .collect();
         self.call_for_variant(Callee::Function(self.analyses.bodies[&callee]), arguments, site)
     }
 

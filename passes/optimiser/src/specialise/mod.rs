@@ -31,7 +31,7 @@ use nilpy_ir::machine::{Condition, Operand, Value};
 use nilpy_ir::typed;
 use rustc_hash::FxHashMap;
 
-pub use self::data::{Data, code_ref};
+pub use self::data::Data;
 pub use self::emit::decide;
 pub use self::entries::checked_entry;
 use self::headers::{Contexts, Header};
@@ -57,15 +57,13 @@ pub struct TypedBody {
     pub function: typed::Function,
     /// The exits, numbered from the `first_exit` given.
     pub exits: Vec<plan::Exit>,
-    /// Where each generic body may have to go on.
-    pub resume_points: Vec<Site>,
 }
 
 /// A function that is running: the typed body's own, or one inlined in it.
 #[derive(Clone, Copy)]
 struct Frame {
     function: FunctionId,
-    /// Where its registers start among the slots. After them comes the function object, then scratch values.
+    /// Where its registers start among the slots. Scratch values come after them.
     base: usize,
     point: Point,
     /// What its instruction does with the result of the frame above.
@@ -83,7 +81,6 @@ struct Specialiser<'s, 'p> {
     out: typed::Function,
     first_exit: u32,
     exits: Vec<plan::Exit>,
-    resume_points: Vec<Site>,
 
     path: Path,
     /// The paths on which the current instruction has ended.
@@ -113,8 +110,8 @@ pub fn run(unit: &mut Unit, function: FunctionId, first_exit: u32) -> TypedBody 
         let mut specialiser = Specialiser::new(unit, &mut contexts, function, first_exit);
         specialiser.whole_body();
         if !specialiser.is_stale {
-            let Specialiser { out, exits, resume_points, .. } = specialiser;
-            return TypedBody { function: out, exits, resume_points };
+            let Specialiser { out, exits, .. } = specialiser;
+            return TypedBody { function: out, exits };
         }
     }
 }
@@ -135,7 +132,6 @@ impl<'s, 'p> Specialiser<'s, 'p> {
             out: typed::Function { name, graph, layout, values: Arena::new(), stack_bytes: 0, exits: Arena::new() },
             first_exit,
             exits: Vec::new(),
-            resume_points: Vec::new(),
             path: Path::empty(BlockId::ENTRY),
             finished: Vec::new(),
             frames: vec![Frame { function, base: 0, point: Point(0), then: Then::Nothing }],

@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 /// The hash to look a key up by. A set stands for the frozen set of its keys.
 #[inline]
-fn lookup_hash(key: &Value) -> PyResult<i64> {
+pub(crate) fn lookup_hash(key: &Value) -> PyResult<i64> {
     hash(key).or_else(|raised| {
         let set = key.downcast::<Set>().ok_or(raised)?;
         Err::<(), _>(raised).catch::<TypeError>().map(|_| set.content_hash())

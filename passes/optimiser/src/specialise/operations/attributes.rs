@@ -37,7 +37,11 @@ impl Specialiser<'_, '_> {
         if let Some(result) = self.module_attribute(object, name) {
             return result;
         }
+        if let Some(member) = self.enumeration_member(object, name) {
+            return Some(member);
+        }
         self.expect(object)?;
+        self.member_property(object, name)?;
         let predict = |s: &Self, class| {
             Some(s.member(class, name)).filter(|member| is_data(*member) || matches!(member, Member::Property(_)))
         };
@@ -155,6 +159,7 @@ impl Specialiser<'_, '_> {
             [own, copied].into_iter().fold(all, |all, ty| self.guesses.types.join(all, ty))
         });
         let predict = |s: &Self, class| match s.member(class, name) {
+            _ if s.guesses.classes[&class].mro.iter().any(|ancestor| s.guesses.classes[ancestor].is_frozen) => None,
             Member::Field(index) | Member::Override(index, _) => Some(Member::Field(index)),
             Member::Property(_) => {
                 s.guesses.setter(class, name).filter(|&setter| s.program[setter].is_defined_once()).map(Member::Setter)
@@ -162,9 +167,12 @@ impl Specialiser<'_, '_> {
             copied @ Member::Copied(..) => Some(copied),
             _ => None,
         };
-        for class in self.classes_in(object).into_iter().filter(|class| self.analyses.shapes.0.contains_key(class)) {
-            if let Some(setter @ Member::Setter(_)) = predict(self, class) {
-                self.rely_on(class, name, setter);
+        for ((first, last), member) in self.cases(object, predict).0 {
+            for class in (first..=last).map(|number| self.analyses.shapes.class(number)) {
+                self.data.rely_on_plain_stores(class);
+                if let Member::Setter(_) = member {
+                    self.rely_on(class, name, member);
+                }
             }
         }
         self.by_class(object, &[name], predict, |s, member| match member {

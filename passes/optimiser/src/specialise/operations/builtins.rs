@@ -267,7 +267,9 @@ impl Specialiser<'_, '_> {
                 s.flag(is_among, false)
             })?;
         }
-        let predict = |s: &Self, class: ClassId| Some(ancestors.iter().any(|ancestor| s.guesses.classes[&class].mro.contains(ancestor)));
+        let predict = |s: &Self, class: ClassId| {
+            Some(ancestors.iter().any(|ancestor| s.guesses.classes[&class].mro.contains(ancestor)))
+        };
         self.by_class(value, &[], predict, |s, answer| s.flag(always(answer), false))
     }
 }

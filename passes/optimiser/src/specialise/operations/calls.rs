@@ -25,7 +25,13 @@ const MOST_INLINED_POINTS: usize = 700;
 const TINY: usize = 12;
 
 impl Specialiser<'_, '_> {
-    pub(super) fn call(&mut self, callee: Slot, receiver: Option<Slot>, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<Slot> {
+    pub(super) fn call(
+        &mut self,
+        callee: Slot,
+        receiver: Option<Slot>,
+        arguments: &[Slot],
+        keywords: &[SmolStr],
+    ) -> Flow<Slot> {
         let Some(receiver) = receiver.filter(|&slot| !self.path[slot].is_unset()) else {
             return self.call_value(callee, false, arguments, keywords);
         };
@@ -52,8 +58,12 @@ impl Specialiser<'_, '_> {
                 self.assume(Assumption::Intact(record));
                 return self.invoke(function, callee, arguments, keywords, Then::Nothing);
             }
-            Content::Static(Static::Method(tag, name)) if keywords.is_empty() => return self.call_native_method(tag, name, arguments),
-            Content::Static(Static::Native(path)) if keywords.is_empty() => self.call_intrinsic(path.as_str(), arguments)?,
+            Content::Static(Static::Method(tag, name)) if keywords.is_empty() => {
+                return self.call_native_method(tag, name, arguments);
+            }
+            Content::Static(Static::Native(path)) if keywords.is_empty() => {
+                self.call_intrinsic(path.as_str(), arguments)?
+            }
             Content::Static(Static::Class(_)) | Content::Virtual(_) | Content::Variant { .. } => {
                 self.call_expected(callee, has_receiver, arguments, keywords)?;
             }
@@ -63,9 +73,15 @@ impl Specialiser<'_, '_> {
     }
 
     /// Tests for each callee that the guess expects. Goes on if more is expected.
-    fn call_expected(&mut self, callee: Slot, has_receiver: bool, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<()> {
+    fn call_expected(
+        &mut self,
+        callee: Slot,
+        has_receiver: bool,
+        arguments: &[Slot],
+        keywords: &[SmolStr],
+    ) -> Flow<()> {
         if self.analyses.classrefs.in_place.get(&self.site()) == Some(&true) {
-            let usable = |s: &Self, class| s.initialiser(class, arguments).is_some();
+            let usable = |s: &Self, class| s.can_construct(class, arguments, keywords);
             self.by_class_value(callee, usable, |s, class| s.construct(class, arguments, keywords))?;
         }
         if self.call_lowering() == CallLowering::Helper {
@@ -81,7 +97,9 @@ impl Specialiser<'_, '_> {
                 Atom::Function(function) => plain.push(function),
                 Atom::Method(function) if has_receiver => plain.push(function),
                 Atom::Method(function) => bound.push(function),
-                Atom::NativeMethod(_, name) if has_receiver && keywords.is_empty() => self.call_if_list_method(callee, name, arguments)?,
+                Atom::NativeMethod(_, name) if has_receiver && keywords.is_empty() => {
+                    self.call_if_list_method(callee, name, arguments)?
+                }
                 _ => {}
             }
         }
@@ -94,7 +112,9 @@ impl Specialiser<'_, '_> {
                 let payload = s.payload(callee);
                 let [function, receiver] = [method::FUNCTION, method::RECEIVER].map(|offset| s.at(payload, offset));
                 let function = s.load_any(function, Tags::ANY, Hold::Borrowed);
-                let guess = bound.iter().fold(crate::inference::Type::NEVER, |all, &f| s.guesses.types.join(all, s.guesses.of(Place::Parameter(f, 0))));
+                let guess = bound.iter().fold(crate::inference::Type::NEVER, |all, &f| {
+                    s.guesses.types.join(all, s.guesses.of(Place::Parameter(f, 0)))
+                });
                 let (function, receiver) = (s.scratch(function), s.load_cell(receiver, Cell::TupleItem, guess)?);
                 let all = [&[receiver], arguments].concat();
                 s.call_one_of(&bound, bound.len() == count, function, &all, keywords)?;
@@ -118,7 +138,14 @@ impl Specialiser<'_, '_> {
         })
     }
 
-    fn call_one_of(&mut self, functions: &[FunctionId], is_all: bool, callee: Slot, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<()> {
+    fn call_one_of(
+        &mut self,
+        functions: &[FunctionId],
+        is_all: bool,
+        callee: Slot,
+        arguments: &[Slot],
+        keywords: &[SmolStr],
+    ) -> Flow<()> {
         if is_all {
             self.expect(callee)?;
             self.narrow(callee, Tags::FUNCTION)?;
@@ -138,7 +165,13 @@ impl Specialiser<'_, '_> {
         Some(())
     }
 
-    fn call_through_helper(&mut self, callee: Slot, arguments: &[Slot], keywords: &[SmolStr], then: Then<Slot>) -> Flow<Slot> {
+    fn call_through_helper(
+        &mut self,
+        callee: Slot,
+        arguments: &[Slot],
+        keywords: &[SmolStr],
+        then: Then<Slot>,
+    ) -> Flow<Slot> {
         arguments.iter().try_for_each(|&slot| self.evaluate(slot))?;
         // A callee that drops its argument must be able to free it, if a finaliser could tell.
         let consumes = self.has_finalisers() && then == Then::Nothing;
@@ -151,7 +184,8 @@ impl Specialiser<'_, '_> {
             self.address_of(names)
         });
         self.count_inlined_frames(1);
-        let result = self.primitive(if consumes { Primitive::CallConsuming } else { Primitive::Call }, &words, Class::Word);
+        let result =
+            self.primitive(if consumes { Primitive::CallConsuming } else { Primitive::Call }, &words, Class::Word);
         self.count_inlined_frames(-1);
         self.receive(result, then)
     }
@@ -163,10 +197,20 @@ impl Specialiser<'_, '_> {
     }
 
     /// Calls a function that `callee` is proved to be.
-    pub(super) fn invoke(&mut self, function: FunctionId, callee: Slot, arguments: &[Slot], keywords: &[SmolStr], then: Then<Slot>) -> Flow<Slot> {
+    pub(super) fn invoke(
+        &mut self,
+        function: FunctionId,
+        callee: Slot,
+        arguments: &[Slot],
+        keywords: &[SmolStr],
+        then: Then<Slot>,
+    ) -> Flow<Slot> {
         let bindings = self.analyses.signatures.of(function).bind(arguments.len(), keywords);
-        let fits_tuple = |binding: &Binding| !matches!(binding, Binding::Collected(range) if range.len() > Virtual::LONGEST_TUPLE);
-        let Some(bindings) = bindings.filter(|all| all.iter().all(fits_tuple) && self.call_lowering() != CallLowering::Helper) else {
+        let fits_tuple =
+            |binding: &Binding| !matches!(binding, Binding::Collected(range) if range.len() > Virtual::LONGEST_TUPLE);
+        let Some(bindings) =
+            bindings.filter(|all| all.iter().all(fits_tuple) && self.call_lowering() != CallLowering::Helper)
+        else {
             return self.call_through_helper(callee, arguments, keywords, then);
         };
         // What `then` needs must stay where it is.
@@ -176,14 +220,22 @@ impl Specialiser<'_, '_> {
         for (binding, index) in bindings.into_iter().zip(0..) {
             let guess = self.guesses.of(Place::Parameter(function, index));
             parameters.push(match binding {
-                Binding::Argument(index) if kept.contains(&arguments[index]) => self.scratch(self.path[arguments[index]].alias()),
+                Binding::Argument(index) if kept.contains(&arguments[index]) => {
+                    self.scratch(self.path[arguments[index]].alias())
+                }
                 Binding::Argument(index) => arguments[index],
-                Binding::Constant(_) | Binding::Kept(_) if self.analyses.options.faults.drop_defaults => self.scratch(Val::NONE),
+                Binding::Constant(_) | Binding::Kept(_) if self.analyses.options.faults.drop_defaults => {
+                    self.scratch(Val::NONE)
+                }
                 Binding::Constant(constant) => {
-                    let value = self.scalar_constant(constant).unwrap_or(Val::float(crate::specialise::emit::double_constant(f64::NAN)));
+                    let value = self
+                        .scalar_constant(constant)
+                        .unwrap_or(Val::float(crate::specialise::emit::double_constant(f64::NAN)));
                     self.scratch(value.guessed(guess))
                 }
-                Binding::Kept(kept) => self.kept_default(callee, kept, self.guesses.of(Place::Default(function, index)))?,
+                Binding::Kept(kept) => {
+                    self.kept_default(callee, kept, self.guesses.of(Place::Default(function, index)))?
+                }
                 Binding::Collected(range) if range.is_empty() => self.build(nilpy_ir::core::Collection::Tuple, &[])?,
                 Binding::Collected(range) => {
                     let items = arguments[range].iter().map(|&slot| self.path[slot].alias()).collect();
@@ -201,8 +253,16 @@ impl Specialiser<'_, '_> {
             return self.inline(function, self.path[callee].alias(), then);
         }
         parameters.iter().try_for_each(|&slot| self.evaluate(slot))?;
-        let result = match self.analyses.signatures.parameters.get(&function).filter(|_| self.analyses.bodies.contains_key(&function)) {
-            Some(representations) if parameters.iter().zip(representations).all(|(&slot, &r)| self.may_fit(slot, r)) => {
+        let result = match self
+            .analyses
+            .signatures
+            .parameters
+            .get(&function)
+            .filter(|_| self.analyses.bodies.contains_key(&function))
+        {
+            Some(representations)
+                if parameters.iter().zip(representations).all(|(&slot, &r)| self.may_fit(slot, r)) =>
+            {
                 self.call_directly(function, callee, &parameters, representations)?
             }
             _ => {
@@ -228,7 +288,8 @@ impl Specialiser<'_, '_> {
 
     fn should_inline(&self, function: FunctionId) -> bool {
         let Some(size) = inlined_size(self.program, &self.analyses.heat, function) else { return false };
-        let is_affordable = self.inlined_points + size <= MOST_INLINED_POINTS || (size <= TINY && self.inlined_points < 3 * MOST_INLINED_POINTS);
+        let is_affordable = self.inlined_points + size <= MOST_INLINED_POINTS
+            || (size <= TINY && self.inlined_points < 3 * MOST_INLINED_POINTS);
         self.call_lowering() == CallLowering::Inline
             && is_affordable
             && !self.is_cold()
@@ -246,7 +307,13 @@ impl Specialiser<'_, '_> {
         }
     }
 
-    fn call_directly(&mut self, function: FunctionId, callee: Slot, parameters: &[Slot], representations: &[Representation]) -> Flow<[Operand; 2]> {
+    fn call_directly(
+        &mut self,
+        function: FunctionId,
+        callee: Slot,
+        parameters: &[Slot],
+        representations: &[Representation],
+    ) -> Flow<[Operand; 2]> {
         for (&slot, representation) in parameters.iter().zip(representations) {
             match *representation {
                 Representation::Raw(tag) => self.narrow(slot, tag)?,
@@ -266,25 +333,41 @@ impl Specialiser<'_, '_> {
         Some(self.call_typed_body(function, closure, arguments, Some(site)))
     }
 
-    /// `Some(None)` if the class needs no `__init__`.
-    fn initialiser(&self, class: ClassId, arguments: &[Slot]) -> Option<Option<FunctionId>> {
+    fn can_construct(&self, class: ClassId, arguments: &[Slot], keywords: &[SmolStr]) -> bool {
         let is_small = self.analyses.shapes.0[&class].fields.len() <= Virtual::MOST_FIELDS;
-        match self.special(class, "__init__".into()) {
-            _ if !is_small || !self.analyses.classrefs.is_plain(self.guesses, class) => None,
-            Member::Method(function) => Some(Some(function)),
-            Member::Absent if arguments.is_empty() && self.guesses.record_fields(class).is_empty() => Some(None),
-            _ => None,
-        }
+        let is_known = match self.initialiser(class) {
+            Member::Method(_) => true,
+            Member::Absent if self.guesses.record_fields(class).is_empty() => arguments.is_empty(),
+            Member::Absent => self.record_sources(class, arguments.len(), keywords).is_some(),
+            _ => false,
+        };
+        is_small && is_known && self.analyses.classrefs.is_plain(self.guesses, class)
     }
 
-    fn construct(&mut self, class: ClassId, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<Slot> {
-        let name = "__init__".into();
-        self.rely_on(class, name, self.special(class, name));
+    /// `Absent` also where `dataclass` writes it.
+    fn initialiser(&self, class: ClassId) -> Member {
+        let (mro, name) = (&self.guesses.classes[&class].mro, "__init__".into());
+        let definer = self.guesses.definer(mro, name);
+        let mut before_definer = mro.iter().take_while(|&&ancestor| Some(ancestor) != definer);
+        if before_definer.any(|ancestor| self.guesses.classes[ancestor].is_record) { Member::Absent } else { self.special(class, name) }
+    }
+
+    pub(super) fn new_instance(&mut self, class: ClassId) -> Slot {
         self.data.rely_on_construction(class);
         let fields = vec![Val::UNSET; self.analyses.shapes.0[&class].fields.len()];
         let instance = self.new_virtual(Some(class), fields);
         self.path[instance].guess = self.guesses.types.of(Atom::Instance(class));
-        let Some(function) = self.initialiser(class, arguments).flatten() else { return Some(instance) };
+        instance
+    }
+
+    fn construct(&mut self, class: ClassId, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<Slot> {
+        let initialiser = self.initialiser(class);
+        if initialiser == Member::Absent && !self.guesses.record_fields(class).is_empty() {
+            return self.construct_record(class, &self.record_sources(class, arguments.len(), keywords)?, arguments);
+        }
+        self.rely_on(class, "__init__".into(), initialiser);
+        let instance = self.new_instance(class);
+        let Member::Method(function) = initialiser else { return Some(instance) };
         let callee = self.scratch(Val::known(Static::Function(function)));
         self.invoke(function, callee, &[&[instance], arguments].concat(), keywords, Then::Construct(instance))
     }

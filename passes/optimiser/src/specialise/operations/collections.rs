@@ -24,12 +24,13 @@ impl Specialiser<'_, '_> {
             Collection::List => Tag::List,
             Collection::Slice => Tag::Object,
             Collection::String => Tag::Str,
-            Collection::Set | Collection::Dict => Tag::Unset,
+            Collection::Set => Tag::Set,
+ Collection::Dict => Tag::Dict,
         };
         // Pieces of a string are only read, and hashing may fail with the items still needed.
         let consumes = matches!(collection, Collection::Tuple | Collection::List | Collection::Slice);
         let arguments = [(collection as i64).into(), self.in_memory(items, consumes), (items.len() as i64).into()];
-        if tag == Tag::Unset {
+        if matches!(tag, Tag::Set | Tag::Dict) && !items.is_empty() {
             return self.call_primitive(Primitive::BuildHashed, &arguments, Then::Nothing);
         }
         let [_, payload] = self.primitive(Primitive::Build, &arguments, Class::Word);

@@ -39,6 +39,7 @@ impl Specialiser<'_, '_> {
         [left, right].into_iter().try_for_each(|slot| self.evaluate(slot))?;
         let is_equality = matches!(op, CompareOp::Equal | CompareOp::NotEqual);
         let generic = |s: &mut Self| s.generic(Primitive::Compare, &[(op as i64).into()], &[left, right]);
+        self.compare_with_member(op, left, right)?;
         for (one, other) in [(left, right), (right, left)] {
             // `None` is an ordinary operand here, not an error.
             if is_equality && self.expected(one).tags.has(Tag::None) {

@@ -16,6 +16,7 @@ mod methods;
 mod names;
 mod numbers;
 mod receivers;
+mod records;
 mod text;
 
 use nilpy_abi::Tag;
@@ -101,10 +102,8 @@ impl Specialiser<'_, '_> {
             Op::IterNext(state) => self.step(state.registers().map(|register| self.register(register))),
 
             Op::MakeFunction { captures, .. } => self.make_function(&slots, captures),
-            Op::Yield(_) | Op::Delegate(_) => self.evaluate(slots[0]).and_then(|()| {
-                self.path.slots.truncate(self.scratch_base());
-                self.hand_back()
-            }),
+            Op::Yield(_) => self.evaluate(slots[0]).and_then(|()| self.hand_back(Some(slots[0]))),
+            Op::Delegate(_) => self.hand_back(None),
             Op::Intrinsic(which, _) => self.intrinsic(*which, &slots),
             Op::DeleteGlobal(_)
             | Op::LoadName(_)

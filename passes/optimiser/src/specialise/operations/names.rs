@@ -23,6 +23,10 @@ impl Specialiser<'_, '_> {
             [Atom::Class(class)] if self.analyses.shapes.0.contains_key(&class) => {
                 self.known_static(Static::Class(class))
             }
+            [Atom::Class(class)] if self.guesses.is_known_enumeration(class) => {
+                let enumeration = self.load_enumeration(class);
+                (enumeration, Known::Static(self.data.static_at(Static::Enumeration(class))))
+            }
             [Atom::Module(imported)] => self.known_static(Static::Module(imported)),
             [Atom::Library(path)] if is_intrinsic(path.as_str()) => self.known_static(Static::Native(path)),
             [Atom::NotImplemented] => (

@@ -181,7 +181,7 @@ impl Specialiser<'_, '_> {
     /// Also releases those of the current frame that have a count.
     pub(in crate::specialise) fn drop_dead(&mut self) {
         self.drop_dead_borrows();
-        for index in self.frame().base..self.scratch_base() - 1 {
+        for index in self.frame().base..self.scratch_base() {
             if !self.path.slots[index].is_unset()
                 && self.path.slots[index].hold != Hold::InFrame
                 && self.may_drop_early(index)

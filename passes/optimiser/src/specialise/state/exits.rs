@@ -2,7 +2,7 @@
 
 use nilpy_abi::Tag;
 use nilpy_abi::plan::{self, Assumption, Cause, Object, Source, Then, Word};
-use nilpy_ir::core::{Access, Point};
+use nilpy_ir::core::Access;
 use nilpy_ir::machine::{self, Condition, ExitId, Operand, Relation, Terminator, Value, Width};
 use nilpy_ir::typed::Inst;
 use nilpy_terms::integers::Range;
@@ -104,7 +104,6 @@ impl Specialiser<'_, '_> {
     pub(super) fn call_site(&mut self) -> u32 {
         let frames = self.frames.iter().map(|frame| plan::Frame {
             code: code_ref(self.program, frame.function),
-            function: None,
             point: frame.point.0,
             registers: Vec::new(),
             held: Vec::new(),
@@ -137,11 +136,6 @@ impl Specialiser<'_, '_> {
             let above = self.frames.get(depth + 1);
             let (frame, end) = (self.frames[depth], above.map_or(self.path.slots.len(), |above| above.base));
             let then = if above.is_some() { frame.then } else { then };
-            let completes = above.is_some() || result.is_some();
-            self.resume_points.push(Site { function: frame.function, point: frame.point });
-            if completes {
-                self.resume_points.push(Site { function: frame.function, point: Point(frame.point.0 + 1) });
-            }
             frames.push(self.describe_frame(&mut record, Frame { then, ..frame }, end));
         }
         let result = result.map(|slot| self.describe(&mut record, self.path[slot].alias()));
@@ -169,11 +163,10 @@ impl Specialiser<'_, '_> {
                 held.push(self.describe(record, value));
             }
         }
-        let function = self.path.slots[frame.base + count];
         let inst = self.program.instruction(Site { function: frame.function, point: frame.point });
         plan::Frame {
             code: code_ref(self.program, frame.function),
-            function: (!function.is_unset()).then(|| self.describe(record, function.alias())),
+
             point: frame.point.0,
             registers,
             held,

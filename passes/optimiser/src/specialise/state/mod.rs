@@ -103,7 +103,7 @@ impl Specialiser<'_, '_> {
 
     /// Where the current frame's scratch slots start.
     pub(super) fn scratch_base(&self) -> usize {
-        self.frame().base + self.code().register_count as usize + 1
+        self.frame().base + self.code().register_count as usize
     }
 
     /// Puts a value in a new scratch slot, which lasts until the instruction ends.

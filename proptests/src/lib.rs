@@ -1,0 +1,4 @@
+//! Generates whole Python programs, and checks that every way of running one gives the same output.
+
+pub mod check;
+pub mod program;

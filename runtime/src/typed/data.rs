@@ -1,0 +1,92 @@
+//! The optimiser's plan, and the program's data that it describes.
+
+use std::cell::OnceCell;
+
+use nilpy_abi::plan::{self, CodeRef, Offset, Plan, Static};
+
+use crate::core::Slot;
+use crate::execution;
+use crate::prelude::*;
+
+pub struct Data {
+    pub plan: Plan,
+    address: usize,
+}
+
+static DATA: Global<OnceCell<Data>> = Global::new(OnceCell::new());
+
+/// `None` in a program without typed code.
+#[inline]
+pub fn get() -> Option<&'static Data> {
+    DATA.get()
+}
+
+/// Fills in the values that are known from the start.
+///
+/// # Safety
+/// `address` is that of the zeroed memory which the plan was made for.
+pub unsafe fn start(encoded_plan: &[u8], address: usize) {
+    let data = DATA.get_or_init(|| Data { plan: plan::decode(encoded_plan), address });
+    for (offset, value) in &data.plan.statics {
+        data.value(*offset).set(Some(match value {
+            Static::Constant(encoded) => execution::constant_value(&plan::decode(encoded)),
+            Static::Name(name) => Str::interned(name).into(),
+            Static::Names(names) => {
+                Tuple::from_vec(names.iter().map(|name| Str::interned(name).into()).collect()).into()
+            }
+            Static::Integer(integer) => (*integer).into(),
+            Static::Method(tag, name) => {
+                native_class(*tag).lookup(&Str::interned(name)).expect("the compiler knows its methods")
+            }
+        }));
+    }
+    for (table, code_point) in
+        data.plan.characters.into_iter().flat_map(|table| (0..256).map(move |code| (table, code)))
+    {
+        data.word(table + 8 * code_point).set(Value::from(Str::from_code_point(code_point)).into_raw().1);
+    }
+}
+
+pub fn native_class(tag: Tag) -> &'static Class {
+    match tag {
+        Tag::Int => crate::types::int::Int::class(),
+        Tag::Str => Str::class(),
+        Tag::Bytes => Bytes::class(),
+        Tag::ByteArray => ByteArray::class(),
+        Tag::Tuple => Tuple::class(),
+        Tag::List => List::class(),
+        Tag::Dict => Dict::class(),
+        Tag::Set => Set::class(),
+        Tag::FrozenSet => crate::types::set::FrozenSet::class(),
+        Tag::Generator => execution::Generator::class(),
+        _ => unreachable!("typed code knows no method of {tag:?}"),
+    }
+}
+
+impl Data {
+    fn at<T>(&self, offset: Offset) -> &'static T {
+        // SAFETY: the plan gives each offset one type, for which zeros are valid, and the data is mapped for good.
+        unsafe { &*((self.address + offset as usize) as *const T) }
+    }
+
+    pub fn value(&self, offset: Offset) -> &'static Field<Option<Value>> {
+        self.at(offset)
+    }
+
+    pub fn slot(&self, offset: Offset) -> &'static Slot {
+        self.at(offset)
+    }
+
+    pub fn word(&self, offset: Offset) -> &'static Cell<u64> {
+        self.at(offset)
+    }
+
+    pub fn validity(&self, offset: Offset) -> &'static Cell<bool> {
+        self.at(offset)
+    }
+
+    pub fn function(&self, code: CodeRef) -> Option<&plan::Function> {
+        let functions = &self.plan.functions;
+        functions.binary_search_by_key(&code, |function| function.code).ok().map(|found| &functions[found])
+    }
+}

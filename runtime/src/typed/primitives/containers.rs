@@ -1,0 +1,151 @@
+//! Subscripts, collections and loops.
+
+use std::mem::{ManuallyDrop, MaybeUninit};
+
+use nilpy_ir::core::{Collection, Conversion};
+
+use super::{Lent, MaybeLent, Words, done, provide};
+use crate::core::ValueSlice;
+use crate::exceptions::key_error;
+use crate::execution::operations;
+use crate::prelude::*;
+use crate::process::out_of_memory;
+use crate::types::slice::Slice;
+
+provide! {
+    Length => length_of,
+    Contains => is_member,
+    GetItem => item,
+    SetItem => store_item,
+    DeleteItem => remove_item,
+    GetSlice => slice,
+    Build => build,
+    BuildHashed => build_hashed,
+    Format => format,
+    Unpack => unpack,
+    IterStart => start_iteration,
+    ReversedStart => start_reversed,
+    IterNext => step,
+    Next => next_item,
+    ListAppend => list_append,
+    ListMix => list_mix,
+    DictFind => dict_find,
+    DictGet => dict_get,
+    DictSet => dict_set,
+    DictContains => dict_contains,
+    SetContains => set_contains,
+    SetAdd => set_add,
+}
+
+extern "C" fn length_of(value: Lent) -> PyResult {
+    length(&value).map(Value::from)
+}
+
+extern "C" fn is_member(item: Lent, container: Lent) -> PyResult {
+    contains(&container, &item).map(Value::bool)
+}
+
+extern "C" fn item(object: Lent, index: Lent) -> PyResult {
+    get_item(&object, &index)
+}
+
+extern "C" fn store_item(object: Lent, index: Lent, value: Lent) -> PyResult {
+    done(set_item(&object, &index, (*value).clone()))
+}
+
+extern "C" fn remove_item(object: Lent, index: Lent) -> PyResult {
+    done(delete_item(&object, &index))
+}
+
+extern "C" fn slice(object: Lent, [start, stop, step]: &[Value; 3]) -> PyResult {
+    get_slice(&object, start, stop, step)
+}
+
+extern "C" fn build(collection: Collection, items: *mut ManuallyDrop<Value>, count: usize) -> Value {
+    // SAFETY: there are that many, and each is taken once; a string's are only lent.
+    let (mut take, lent) = unsafe {
+        (|index| ManuallyDrop::take(&mut *items.add(index)), || std::slice::from_raw_parts(items.cast(), count))
+    };
+    match collection {
+        Collection::Tuple => Tuple::from_fn(count, take).into(),
+        Collection::List => {
+            let list = List::with_capacity(count);
+            (0..count).for_each(|index| list.push(take(index)));
+            list.into()
+        }
+        Collection::Slice => Slice { start: take(0), stop: take(1), step: take(2) }.into(),
+        _ => operations::build(collection, lent()).unwrap_or_else(|Raised| out_of_memory()),
+    }
+}
+
+extern "C" fn build_hashed(collection: Collection, items: ValueSlice) -> PyResult {
+    operations::build(collection, items.get())
+}
+
+extern "C" fn format(conversion: usize, value: Lent, spec: MaybeLent) -> PyResult {
+    let conversion = [None, Some(Conversion::Str), Some(Conversion::Repr), Some(Conversion::Ascii)][conversion];
+    operations::format_field(&value, conversion, spec.as_ref())
+}
+
+extern "C" fn unpack(source: Lent, targets: *mut Value, count: usize, star: i64) -> PyResult {
+    for (index, item) in operations::unpack(&source, count, star.try_into().ok())?.into_iter().enumerate() {
+        // SAFETY: typed code has room for that many.
+        unsafe { targets.add(index).write(item) };
+    }
+    Ok(Value::NONE)
+}
+
+extern "C" fn start_iteration(iterable: Lent, state: &mut MaybeUninit<[Value; 3]>) -> PyResult {
+    state.write(operations::start_iteration(&iterable)?);
+    Ok(Value::NONE)
+}
+
+extern "C" fn start_reversed(sequence: Lent, state: &mut MaybeUninit<[Value; 3]>) -> PyResult {
+    state.write(operations::start_reversed(&sequence)?);
+    Ok(Value::NONE)
+}
+
+extern "C" fn step([source, cursor, step]: &mut [Value; 3]) -> Words {
+    if cursor.is_none() {
+        return operations::next_item(source).into();
+    }
+    let (position, step) = (cursor.payload() as i64, step.payload() as i64);
+    *cursor = Value::int(position.wrapping_add(step));
+    Ok(operations::item_at(source, position, step)).into()
+}
+
+extern "C" fn next_item(iterator: Lent) -> Words {
+    operations::next_item(&iterator).into()
+}
+
+extern "C" fn list_append(list: &List, item: Value) {
+    list.push(item);
+}
+
+extern "C" fn list_mix(list: &List) {
+    list.mix();
+}
+
+extern "C" fn dict_find(dict: &Dict, key: Lent) -> Words {
+    dict.get(&key).into()
+}
+
+extern "C" fn dict_get(dict: &Dict, key: Lent) -> PyResult {
+    dict.get(&key)?.ok_or_else(|| key_error(&key))
+}
+
+extern "C" fn dict_set(dict: &Dict, key: Lent, value: Lent) -> PyResult {
+    done(dict.set(&key, (*value).clone()))
+}
+
+extern "C" fn dict_contains(dict: &Dict, key: Lent) -> PyResult {
+    dict.contains(&key).map(Value::bool)
+}
+
+extern "C" fn set_contains(set: &Set, item: Lent) -> PyResult {
+    set.contains_hashed(&item, crate::types::set::lookup_hash(&item)?).map(Value::bool)
+}
+
+extern "C" fn set_add(set: &Set, item: Lent) -> PyResult {
+    done(set.insert(&item))
+}

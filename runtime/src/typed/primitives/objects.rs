@@ -1,0 +1,126 @@
+//! Attributes, calls and the rare operations.
+
+use std::cell::OnceCell;
+use std::mem::ManuallyDrop;
+
+use nilpy_abi::primitive::UNBOUND;
+use nilpy_ir::core::{Intrinsic, Point};
+
+use super::{Lent, MaybeLent, Words, done, provide};
+use crate::core::ValueSlice;
+use crate::execution::{self, FunctionAddress, Routine, operations};
+use crate::prelude::*;
+
+provide! {
+    GenericEntry => generic_entry,
+    GetAttribute => get_attribute,
+    LoadMethod => method,
+    SetAttribute => set_attribute,
+    Call => call_borrowing,
+    CallConsuming => call_consuming,
+    CallNative => call_native,
+    CallSpread => call_spread,
+    MakeFunction => make_function,
+    Intrinsic => intrinsic,
+    TypeOf => type_of,
+}
+
+#[repr(C)]
+struct AttributeSite {
+    name: Value,
+    cache: OnceCell<Box<AttributeCache>>,
+}
+
+impl AttributeSite {
+    #[inline(always)]
+    fn parts(&self) -> (&Str, &AttributeCache) {
+        (self.name.exact().expect("a name"), self.cache.get_or_init(Box::default))
+    }
+}
+
+unsafe extern "C" fn generic_entry(function: FunctionAddress, parameters: *mut Value) -> PyResult {
+    // SAFETY: this is itself an entry.
+    unsafe { execution::generic_entry(&function.code().outline)(function, parameters) }
+}
+
+extern "C" fn get_attribute(object: Lent, site: &AttributeSite) -> PyResult {
+    let (name, cache) = site.parts();
+    get_attr_cached(&object, name, cache)
+}
+
+extern "C" fn method(object: Lent, site: &AttributeSite) -> Words {
+    let (name, cache) = site.parts();
+    let found = load_method(&object, name, cache);
+    let flag = if matches!(found, Ok((_, true))) { UNBOUND } else { 0 };
+    let Words(tag, payload) = found.map(|(callee, _)| callee).into();
+    Words(tag | flag, payload)
+}
+
+extern "C" fn set_attribute(object: Lent, value: MaybeLent, site: &AttributeSite) -> PyResult {
+    let (name, cache) = site.parts();
+    done(match &*value {
+        Some(value) => set_attr_cached(&object, name, value.clone(), cache),
+        None => delete_attr(&object, name),
+    })
+}
+
+/// Arguments in typed code's memory, the first of which may be unset.
+#[repr(C)]
+struct Arguments(*mut Option<Value>, usize);
+
+impl Arguments {
+    #[inline(always)]
+    fn values(&self) -> *mut [Value] {
+        // SAFETY: there are that many, and all but the first are set.
+        let skipped = usize::from(self.1 > 0 && unsafe { (*self.0).is_none() });
+        std::ptr::slice_from_raw_parts_mut(self.0.wrapping_add(skipped).cast(), self.1 - skipped)
+    }
+}
+
+extern "C" fn call_borrowing(callee: Lent, arguments: Arguments, names: Option<&Value>) -> PyResult {
+    // SAFETY: typed code keeps them alive for the call.
+    call_with(&callee, Args::new(unsafe { &*arguments.values() }, names.and_then(Value::exact)))
+}
+
+extern "C" fn call_consuming(callee: Lent, arguments: Arguments, names: Option<&Value>) -> PyResult {
+    let (values, is_released) = (arguments.values(), Cell::new(false));
+    // SAFETY: typed code has given them up, and they are not looked at after this.
+    let release = || {
+        if !is_released.replace(true) {
+            unsafe { values.drop_in_place() }
+        }
+    };
+    // SAFETY: as above.
+    let result =
+        execution::call_releasing(&callee, Args::new(unsafe { &*values }, names.and_then(Value::exact)), release);
+    release();
+    result
+}
+
+extern "C" fn call_native(function: &Value, arguments: ValueSlice) -> PyResult {
+    match function.as_builtin() {
+        Some(builtin) => (builtin.entry)(arguments, None),
+        None => call(function, arguments.get()),
+    }
+}
+
+extern "C" fn call_spread(callee: Lent, positional: Lent, keywords: MaybeLent) -> PyResult {
+    operations::call_spread(&callee, &positional, keywords.as_ref().and_then(Value::exact))
+}
+
+extern "C" fn make_function(module: u32, code: u32, point: u32, values: *mut ManuallyDrop<Value>) -> Value {
+    let mut taken = 0;
+    Routine::embedded(module, code).make_function_at(Point(point), || {
+        taken += 1;
+        // SAFETY: typed code gives up one value for each operand and each cell of that instruction.
+        unsafe { ManuallyDrop::take(&mut *values.add(taken - 1)) }
+    })
+}
+
+extern "C" fn intrinsic(which: Intrinsic, operands: ValueSlice) -> PyResult {
+    operations::intrinsic(which, operands.get())
+}
+
+extern "C" fn type_of(value: Lent) -> Value {
+    value.class().into()
+}

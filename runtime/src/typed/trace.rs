@@ -1,0 +1,30 @@
+//! With the `trace-exits` feature, reports the exits that are taken often: each is a wrong guess, or an exception.
+
+use nilpy_abi::plan::Exit;
+use nilpy_ir::core::Point;
+
+use crate::execution::Routine;
+
+pub fn note(exit: &Exit, times: u32, has_raised: bool) {
+    if times < 1000 || !times.is_power_of_two() || times.trailing_zeros() % 4 != 2 {
+        return;
+    }
+    let place = |frame: &nilpy_abi::plan::Frame| {
+        let routine = Routine::embedded(frame.code.module, frame.code.code);
+        format!(
+            "{}:{} (point {})",
+            routine.code.qualified_name,
+            routine.details(Point(frame.point)).location.line,
+            frame.point
+        )
+    };
+    let frames: Vec<String> = exit.frames.iter().map(place).collect();
+    let stage = if has_raised {
+        "raising"
+    } else if exit.result.is_some() {
+        "after"
+    } else {
+        "before"
+    };
+    eprintln!("exit {times}x {:?} {stage} {}", exit.cause, frames.join(" > "));
+}
