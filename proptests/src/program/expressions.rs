@@ -9,7 +9,7 @@ pub fn attribute() -> Text {
 }
 
 pub fn class() -> Text {
-    one_of(&["C0", "C1", "C2", "type(o)", "classes[i % 3]", "registry['y']", "o.__class__"])
+    one_of(&["C0", "C1", "C2", "derive(C1)", "type(o)", "classes[i % 3]", "registry['y']", "o.__class__"])
 }
 
 pub fn object() -> Text {

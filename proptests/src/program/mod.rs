@@ -41,6 +41,10 @@ def adder(k):
 def walk(items):
     for item in items:
         yield item
+def derive(base):
+    class Local(base):
+        a = 4
+    return Local
 classes = [C0, C1, C2]
 registry = {'x': C0, 'y': C2}
 objects = [C0(1), C1(2), C2(3)]

@@ -1,0 +1,189 @@
+//! Builds and runs programs in each configuration, and compares what they print.
+//!
+//! Many programs go into one executable, each as a module, since linking and starting cost more than a program does.
+
+use std::fmt::Write;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use nilpy::{Mode, Options, Target, target};
+use nilpy_optimiser::explain::Explanation;
+use nilpy_optimiser::{Costs, Faults};
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use tempfile::TempDir;
+
+use crate::program::Program;
+
+const SEPARATOR: &str = "-- next program --";
+const SECONDS: &str = "120";
+
+/// One way to run a program.
+#[derive(Clone, Copy, Debug)]
+pub enum Configuration {
+    CPython,
+    Interpreter,
+    Generic(Target),
+    /// The lowerings named in `forced` are picked wherever they are sound.
+    Optimised { target: Target, forced: &'static [&'static str], faults: Faults },
+}
+
+/// The optimiser's own choices, then each other lowering. The concerns are independent, so they are forced together.
+pub const FORCINGS: [&[&str]; 5] = [
+    &[],
+    &["fall-through", "widened", "direct", "through-record"],
+    &["copy", "inline"],
+    &["shared", "helper"],
+    &["dynamic-record"],
+];
+
+/// The number in an environment variable, if it is set.
+pub fn setting(name: &str) -> Option<u64> {
+    std::env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
+}
+
+/// Always the same cases, unless `NILPY_SEED` is set.
+pub fn runner(cases: u32) -> TestRunner {
+    let rng_seed = RngSeed::Fixed(setting("NILPY_SEED").unwrap_or(1));
+    TestRunner::new(Config { cases, rng_seed, failure_persistence: None, ..Config::default() })
+}
+
+/// Programs in a folder, with a main module that imports each.
+pub struct Batch {
+    folder: TempDir,
+    size: usize,
+}
+
+impl Batch {
+    pub fn new(programs: &[Program]) -> Self {
+        let (folder, mut main) = (TempDir::new().expect("a temporary folder"), String::new());
+        for (index, Program(text)) in programs.iter().enumerate() {
+            fs::write(folder.path().join(format!("program{index}.py")), text).expect("a writable folder");
+            let on_error = "except Exception as error:\n    print('failed:', type(error).__name__, error)";
+            writeln!(main, "try:\n    import program{index}\n{on_error}\nprint('{SEPARATOR}', flush=True)").expect("a string");
+        }
+        fs::write(folder.path().join("main.py"), main).expect("a writable folder");
+        Self { folder, size: programs.len() }
+    }
+
+    fn main(&self) -> PathBuf {
+        self.folder.path().join("main.py")
+    }
+
+    pub fn explain(&self) -> Explanation {
+        nilpy::explain(&self.main(), &options(Configuration::optimised(Target::HOST, &[]))).expect("generated programs are valid")
+    }
+
+    /// What each program prints. One that crashes ends the list with how.
+    pub fn outputs(&self, configuration: Configuration) -> Vec<String> {
+        let command = match configuration {
+            Configuration::CPython => {
+                let mut command = Command::new("python3.11");
+                command.arg("-B").arg(self.main());
+                command
+            }
+            _ => match self.build(configuration) {
+                Some(command) => command,
+                None => return vec!["the compiler panicked".into(); usize::from(self.size == 1)],
+            },
+        };
+        let mut limited = Command::new("sh");
+        limited.args(["-c", "ulimit -v 8000000; exec timeout \"$@\"", "sh", SECONDS]).arg(command.get_program()).args(command.get_args());
+        let ran = limited.output().expect("a shell");
+        let mut outputs: Vec<String> = String::from_utf8_lossy(&ran.stdout).split(SEPARATOR).map(String::from).collect();
+        let last = outputs.last_mut().expect("splitting gives a piece");
+        write!(last, "{}\n{}", ran.status, String::from_utf8_lossy(&ran.stderr)).expect("a string");
+        outputs
+    }
+
+    fn build(&self, configuration: Configuration) -> Option<Command> {
+        let (options, executable) = (options(configuration), self.folder.path().join("main"));
+        let compiled = std::panic::catch_unwind(|| nilpy::compile(&self.main(), &options)).ok()?;
+        install(&executable, &compiled.unwrap_or_else(|error| panic!("{error}")));
+        Some(target::command(options.target, &executable, "main".as_ref()))
+    }
+}
+
+/// Another thread's child could inherit a handle that is open for writing, and so keep the file from running.
+fn install(executable: &Path, bytes: &[u8]) {
+    let staged = executable.with_extension("staged");
+    fs::write(&staged, bytes).and_then(|()| fs::set_permissions(&staged, PermissionsExt::from_mode(0o755))).expect("a writable folder");
+    assert!(Command::new("cp").arg(&staged).arg(executable).status().is_ok_and(|status| status.success()));
+}
+
+impl Configuration {
+    pub fn optimised(target: Target, forced: &'static [&'static str]) -> Self {
+        Self::Optimised { target, forced, faults: Faults::default() }
+    }
+}
+
+fn options(configuration: Configuration) -> Options {
+    match configuration {
+        Configuration::CPython | Configuration::Interpreter => Options::new(Target::HOST, Mode::Interpreted),
+        Configuration::Generic(target) => Options::new(target, Mode::Generic),
+        Configuration::Optimised { target, forced, faults } => {
+            let costs = Costs { free: forced.iter().map(ToString::to_string).collect() };
+            Options { optimiser: nilpy_optimiser::Options { costs, faults, type_everything: true }, ..Options::new(target, Mode::Optimised) }
+        }
+    }
+}
+
+/// A program on which a configuration and the reference interpreter disagree.
+pub struct Disagreement {
+    pub program: Program,
+    pub configuration: Configuration,
+    pub expected: String,
+    pub actual: String,
+}
+
+impl std::fmt::Debug for Disagreement {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { program, configuration, expected, actual } = self;
+        write!(f, "{configuration:?} disagrees on{program:?}\nthe interpreter prints\n{expected}\nand this prints\n{actual}")
+    }
+}
+
+fn disagreement(program: Program, configuration: Configuration) -> Option<Disagreement> {
+    let batch = Batch::new(std::slice::from_ref(&program));
+    let [expected, actual] = [Configuration::Interpreter, configuration].map(|configuration| batch.outputs(configuration).concat());
+    (expected != actual).then_some(Disagreement { program, configuration, expected, actual })
+}
+
+/// The first disagreement among the programs, shrunk in at most `steps`.
+pub fn find_disagreement(mut cases: Vec<impl ValueTree<Value = Program>>, configurations: &[Configuration], steps: usize) -> Option<Disagreement> {
+    let programs: Vec<Program> = cases.iter().map(ValueTree::current).collect();
+    let batch = Batch::new(&programs);
+    let expected = batch.outputs(Configuration::Interpreter);
+    assert_eq!(expected.len(), programs.len() + 1, "the interpreter stopped on{:?}{expected:?}", programs[expected.len() - 1]);
+    configurations.iter().find_map(|&configuration| {
+        let actual = batch.outputs(configuration);
+        let first = (0..expected.len()).find(|&index| actual.get(index) != Some(&expected[index]))?;
+        // A crash may come later than its cause, and a panic says nothing about which program it was for.
+        let mut suspects = (first..programs.len()).chain(0..first);
+        let alone = suspects.find_map(|index| Some((index, disagreement(programs[index].clone(), configuration)?)));
+        Some(match alone {
+            Some((index, found)) => shrink(&mut cases[index], found, steps),
+            None => Disagreement {
+                program: Program(programs.iter().map(|program| format!("{}# {SEPARATOR}\n", program.0)).collect()),
+                configuration,
+                expected: expected[first].clone(),
+                actual: actual.get(first).cloned().unwrap_or_default(),
+            },
+        })
+    })
+}
+
+fn shrink(case: &mut impl ValueTree<Value = Program>, mut smallest: Disagreement, steps: usize) -> Disagreement {
+    let mut has_candidate = case.simplify();
+    for _ in 0..steps {
+        if !has_candidate {
+            break;
+        }
+        let found = disagreement(case.current(), smallest.configuration);
+        has_candidate = if found.is_some() { case.simplify() } else { case.complicate() };
+        smallest = found.unwrap_or(smallest);
+    }
+    smallest
+}
