@@ -13,7 +13,16 @@ const GROUPS: [(&str, &[(&str, &[&str])]); 6] = [
     ("field", &[("raw", &[]), ("variant", &[])]),
     ("element", &[("raw", &[]), ("variant", &[])]),
     ("attribute", &[("field", &[]), ("copy", &[]), ("global", &[]), ("shared", &[]), ("fall_through", &[])]),
-    ("call", &[("inline", &[]), ("direct", &["direct"]), ("record", &["helper"]), ("defaults", &["helper"]), ("closure", &["helper"])]),
+    (
+        "call",
+        &[
+            ("inline", &[]),
+            ("direct", &["direct"]),
+            ("record", &["helper"]),
+            ("defaults", &["helper"]),
+            ("closure", &["helper"]),
+        ],
+    ),
     ("construct", &[("direct", &[]), ("classref", &["through-record"])]),
 ];
 
@@ -25,7 +34,9 @@ fn boxing(criterion: &mut Criterion) {
             let mut options = Options::new(Target::HOST, Mode::Optimised);
             options.optimiser.costs.free = forced.iter().map(ToString::to_string).collect();
             let executable = nilpy_benches::build(Path::new("boxing.py"), &options);
-            group.bench_function(*kernel, |bencher| bencher.iter_custom(|count| time(&executable, &format!("{name}_{kernel}"), count)));
+            group.bench_function(*kernel, |bencher| {
+                bencher.iter_custom(|count| time(&executable, &format!("{name}_{kernel}"), count))
+            });
         }
     }
 }

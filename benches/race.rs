@@ -39,7 +39,8 @@ fn race(program: &Path, peers: &[&str]) -> (Duration, Vec<f64>) {
 
 fn main() {
     let named = format!("{USUAL_PEERS} {}", std::env::var("NILPY_PEERS").unwrap_or_default());
-    let peers: Vec<&str> = named.split_whitespace().filter(|peer| run(Command::new(peer).arg("-V")).is_some()).collect();
+    let peers: Vec<&str> =
+        named.split_whitespace().filter(|peer| run(Command::new(peer).arg("-V")).is_some()).collect();
     let filters: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let row = |name: &str, seconds: &str, ratios: &[f64]| {
         println!("{name:20}{seconds:>8}{}", ratios.iter().map(|ratio| format!("{ratio:15.2}x")).collect::<String>());

@@ -2,18 +2,11 @@
 
 use std::path::Path;
 
-use clap::ValueEnum;
+use nilpy_optimiser::explain::Explanation;
 use nilpy_passes::Toolchain;
-pub use nilpy_passes::{Mode, Options};
+pub use nilpy_passes::{Mode, Options, Stage};
 
 use crate::{Diagnostic, cache_directory, target};
-
-/// An IR that can be printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Stage {
-    Core,
-    Machine,
-}
 
 /// Gives the bytes of the executable, and reports any notes.
 pub fn compile(file: &Path, options: &Options) -> Result<Vec<u8>, Diagnostic> {
@@ -24,11 +17,11 @@ pub fn compile(file: &Path, options: &Options) -> Result<Vec<u8>, Diagnostic> {
 
 /// Gives the text of the program at one stage.
 pub fn emit(file: &Path, options: &Options, stage: Stage) -> Result<String, Diagnostic> {
-    let print = match stage {
-        Stage::Core => nilpy_passes::core_text,
-        Stage::Machine => nilpy_passes::machine_text,
-    };
-    Ok(print(file, options, &toolchain(options, &cache_directory())?)?)
+    Ok(nilpy_passes::emit(file, options, &toolchain(options, &cache_directory())?, stage)?)
+}
+
+pub fn explain(file: &Path, options: &Options) -> Result<Explanation, Diagnostic> {
+    Ok(nilpy_passes::explain(file, options, &toolchain(options, &cache_directory())?)?)
 }
 
 fn toolchain<'a>(options: &Options, cache: &'a Path) -> Result<Toolchain<'a>, Diagnostic> {

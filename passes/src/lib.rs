@@ -4,12 +4,16 @@ mod cache;
 mod module;
 mod problem;
 mod program;
+mod typed;
 
 use std::path::{Path, PathBuf};
 
+use nilpy_abi::plan::CodeRef;
 use nilpy_codegen::Object;
-use nilpy_ir::{core, embedded, machine};
+use nilpy_generic::TypedEntry;
+use nilpy_ir::{embedded, machine};
 use nilpy_link::{Image, Target};
+use nilpy_optimiser::explain::Explanation;
 use rayon::prelude::*;
 
 use self::cache::Cache;
@@ -35,11 +39,12 @@ pub struct Options {
     pub python: Option<PathBuf>,
     /// Modules that the program imports by computed names.
     pub include: Vec<String>,
+    pub optimiser: nilpy_optimiser::Options,
 }
 
 impl Options {
     pub fn new(target: Target, mode: Mode) -> Self {
-        Self { target, mode, python: None, include: Vec::new() }
+        Self { target, mode, python: None, include: Vec::new(), optimiser: Default::default() }
     }
 }
 
@@ -61,38 +66,65 @@ pub struct Built {
 pub fn build(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<Built, Problem> {
     on_large_stacks(|| {
         let program = Program::load(file, options, toolchain)?;
-        let image =
-            Image::new(options.target, if program.needs_eval { toolchain.eval_image } else { toolchain.plain_image });
-        let modules = program.modules.par_iter().map(|module| match &module.content {
-            Content::User(core) => module::compile(core, options.mode, toolchain, |_| None),
+        let mut image = image_for(&program, options, toolchain);
+        let typed =
+            typed::optimise(&program, options).map(|optimised| typed::compile(optimised, &mut image, toolchain));
+        let typed = typed.unwrap_or_default();
+        let entry = TypedEntry { enter: image.symbol("enter_typed") };
+        let modules = program.modules.par_iter().enumerate().map(|(index, module)| match &module.content {
+            Content::User(core) => module::compile(core, options.mode, toolchain, |id| {
+                let code = CodeRef { module: index as u32, code: id.into_raw().into_u32() };
+                typed.take_frames.binary_search(&code).is_ok().then_some(entry)
+            }),
             Content::Library(source) => module::compile_library(source, module, options, toolchain),
             Content::Source | Content::Folder => Compiled::default(),
         });
-        let executable = link(&program, image, modules.collect(), Vec::new(), &[]);
+        let executable = link(&program, image, modules.collect(), typed.bodies, &typed.tables);
         Ok(Built { executable, notes: program.notes })
     })
 }
 
-/// The core IR of the user's modules.
-pub fn core_text(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<String, Problem> {
-    print_user_modules(file, options, toolchain, core::Module::to_string)
+fn image_for<'a>(program: &Program, options: &Options, toolchain: &Toolchain<'a>) -> Image<'a> {
+    Image::new(options.target, if program.needs_eval { toolchain.eval_image } else { toolchain.plain_image })
 }
 
-/// The machine IR of the generic bodies of the user's modules.
-pub fn machine_text(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<String, Problem> {
-    print_user_modules(file, options, toolchain, |core| {
-        module::generic_bodies(core, |_| None).map(|function| format!("{function}\n")).collect::<Vec<_>>().concat()
+/// An IR that can be printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Stage {
+    Core,
+    Typed,
+    Machine,
+}
+
+/// The user's modules at one stage.
+pub fn emit(file: &Path, options: &Options, toolchain: &Toolchain, stage: Stage) -> Result<String, Problem> {
+    fn lines<T: std::fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+        items.into_iter().map(|item| format!("{item}\n")).collect()
+    }
+    on_large_stacks(|| {
+        let program = Program::load(file, options, toolchain)?;
+        let modules = program.user_modules().map(|(_, core)| core);
+        Ok(match stage {
+            Stage::Core => lines(modules),
+            Stage::Typed => {
+                lines(typed::optimise(&program, options).into_iter().flat_map(|optimised| optimised.functions))
+            }
+            Stage::Machine => {
+                let mut image = image_for(&program, options, toolchain);
+                let typed =
+                    typed::optimise(&program, options).map(|mut optimised| typed::lower(&mut optimised, &mut image).0);
+                let generic = modules.flat_map(|core| module::generic_bodies(core, |_| None).collect::<Vec<_>>());
+                lines(typed.into_iter().flatten().chain(generic))
+            }
+        })
     })
 }
 
-fn print_user_modules(
-    file: &Path,
-    options: &Options,
-    toolchain: &Toolchain,
-    print: fn(&core::Module) -> String,
-) -> Result<String, Problem> {
+/// What the optimiser chooses for the user's modules, and why.
+pub fn explain(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<Explanation, Problem> {
     on_large_stacks(|| {
-        Ok(Program::load(file, options, toolchain)?.user_modules().map(|(_, core)| print(core)).collect())
+        let program = Program::load(file, options, toolchain)?;
+        Ok(nilpy_optimiser::explain::explain(&typed::user_modules(&program), &options.optimiser))
     })
 }
 

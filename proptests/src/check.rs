@@ -27,7 +27,11 @@ pub enum Configuration {
     Interpreter,
     Generic(Target),
     /// The lowerings named in `forced` are picked wherever they are sound.
-    Optimised { target: Target, forced: &'static [&'static str], faults: Faults },
+    Optimised {
+        target: Target,
+        forced: &'static [&'static str],
+        faults: Faults,
+    },
 }
 
 /// The optimiser's own choices, then each other lowering. The concerns are independent, so they are forced together.
@@ -62,7 +66,8 @@ impl Batch {
         for (index, Program(text)) in programs.iter().enumerate() {
             fs::write(folder.path().join(format!("program{index}.py")), text).expect("a writable folder");
             let on_error = "except Exception as error:\n    print('failed:', type(error).__name__, error)";
-            writeln!(main, "try:\n    import program{index}\n{on_error}\nprint('{SEPARATOR}', flush=True)").expect("a string");
+            writeln!(main, "try:\n    import program{index}\n{on_error}\nprint('{SEPARATOR}', flush=True)")
+                .expect("a string");
         }
         fs::write(folder.path().join("main.py"), main).expect("a writable folder");
         Self { folder, size: programs.len() }
@@ -73,7 +78,8 @@ impl Batch {
     }
 
     pub fn explain(&self) -> Explanation {
-        nilpy::explain(&self.main(), &options(Configuration::optimised(Target::HOST, &[]))).expect("generated programs are valid")
+        nilpy::explain(&self.main(), &options(Configuration::optimised(Target::HOST, &[])))
+            .expect("generated programs are valid")
     }
 
     /// What each program prints. One that crashes ends the list with how.
@@ -90,9 +96,13 @@ impl Batch {
             },
         };
         let mut limited = Command::new("sh");
-        limited.args(["-c", "ulimit -v 8000000; exec timeout \"$@\"", "sh", SECONDS]).arg(command.get_program()).args(command.get_args());
+        limited
+            .args(["-c", "ulimit -v 8000000; exec timeout \"$@\"", "sh", SECONDS])
+            .arg(command.get_program())
+            .args(command.get_args());
         let ran = limited.output().expect("a shell");
-        let mut outputs: Vec<String> = String::from_utf8_lossy(&ran.stdout).split(SEPARATOR).map(String::from).collect();
+        let mut outputs: Vec<String> =
+            String::from_utf8_lossy(&ran.stdout).split(SEPARATOR).map(String::from).collect();
         let last = outputs.last_mut().expect("splitting gives a piece");
         write!(last, "{}\n{}", ran.status, String::from_utf8_lossy(&ran.stderr)).expect("a string");
         outputs
@@ -109,7 +119,9 @@ impl Batch {
 /// Another thread's child could inherit a handle that is open for writing, and so keep the file from running.
 fn install(executable: &Path, bytes: &[u8]) {
     let staged = executable.with_extension("staged");
-    fs::write(&staged, bytes).and_then(|()| fs::set_permissions(&staged, PermissionsExt::from_mode(0o755))).expect("a writable folder");
+    fs::write(&staged, bytes)
+        .and_then(|()| fs::set_permissions(&staged, PermissionsExt::from_mode(0o755)))
+        .expect("a writable folder");
     assert!(Command::new("cp").arg(&staged).arg(executable).status().is_ok_and(|status| status.success()));
 }
 
@@ -125,7 +137,10 @@ fn options(configuration: Configuration) -> Options {
         Configuration::Generic(target) => Options::new(target, Mode::Generic),
         Configuration::Optimised { target, forced, faults } => {
             let costs = Costs { free: forced.iter().map(ToString::to_string).collect() };
-            Options { optimiser: nilpy_optimiser::Options { costs, faults, type_everything: true }, ..Options::new(target, Mode::Optimised) }
+            Options {
+                optimiser: nilpy_optimiser::Options { costs, faults, type_everything: true },
+                ..Options::new(target, Mode::Optimised)
+            }
         }
     }
 }
@@ -141,22 +156,35 @@ pub struct Disagreement {
 impl std::fmt::Debug for Disagreement {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { program, configuration, expected, actual } = self;
-        write!(f, "{configuration:?} disagrees on{program:?}\nthe interpreter prints\n{expected}\nand this prints\n{actual}")
+        write!(
+            f,
+            "{configuration:?} disagrees on{program:?}\nthe interpreter prints\n{expected}\nand this prints\n{actual}"
+        )
     }
 }
 
 fn disagreement(program: Program, configuration: Configuration) -> Option<Disagreement> {
     let batch = Batch::new(std::slice::from_ref(&program));
-    let [expected, actual] = [Configuration::Interpreter, configuration].map(|configuration| batch.outputs(configuration).concat());
+    let [expected, actual] =
+        [Configuration::Interpreter, configuration].map(|configuration| batch.outputs(configuration).concat());
     (expected != actual).then_some(Disagreement { program, configuration, expected, actual })
 }
 
 /// The first disagreement among the programs, shrunk in at most `steps`.
-pub fn find_disagreement(mut cases: Vec<impl ValueTree<Value = Program>>, configurations: &[Configuration], steps: usize) -> Option<Disagreement> {
+pub fn find_disagreement(
+    mut cases: Vec<impl ValueTree<Value = Program>>,
+    configurations: &[Configuration],
+    steps: usize,
+) -> Option<Disagreement> {
     let programs: Vec<Program> = cases.iter().map(ValueTree::current).collect();
     let batch = Batch::new(&programs);
     let expected = batch.outputs(Configuration::Interpreter);
-    assert_eq!(expected.len(), programs.len() + 1, "the interpreter stopped on{:?}{expected:?}", programs[expected.len() - 1]);
+    assert_eq!(
+        expected.len(),
+        programs.len() + 1,
+        "the interpreter stopped on{:?}{expected:?}",
+        programs[expected.len() - 1]
+    );
     configurations.iter().find_map(|&configuration| {
         let actual = batch.outputs(configuration);
         let first = (0..expected.len()).find(|&index| actual.get(index) != Some(&expected[index]))?;

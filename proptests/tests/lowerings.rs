@@ -31,7 +31,11 @@ fn assert_agreement(programs: usize, configurations: &[Configuration]) {
 }
 
 fn every_lowering(target: Target) -> Vec<Configuration> {
-    FORCINGS.iter().map(|forced| Configuration::optimised(target, forced)).chain([Configuration::Generic(target)]).collect()
+    FORCINGS
+        .iter()
+        .map(|forced| Configuration::optimised(target, forced))
+        .chain([Configuration::Generic(target)])
+        .collect()
 }
 
 #[test]
@@ -41,7 +45,11 @@ fn every_lowering_agrees_with_the_interpreter() {
 
 #[test]
 fn other_targets_agree_with_the_interpreter() {
-    let targets = if option_env!("NILPY_TARGETS") == Some("all") { Target::ALL.into() } else { target::available().collect::<Vec<_>>() };
+    let targets = if option_env!("NILPY_TARGETS") == Some("all") {
+        Target::ALL.into()
+    } else {
+        target::available().collect::<Vec<_>>()
+    };
     for target in targets.into_iter().filter(|&target| target != Target::HOST) {
         assert_agreement(programs().div_ceil(2), &every_lowering(target));
     }
@@ -57,7 +65,8 @@ fn the_generators_reach_every_lowering() {
     let mut reached = BTreeSet::new();
     for batch in batches(100) {
         let explanation = Batch::new(&batch.iter().map(ValueTree::current).collect::<Vec<_>>()).explain();
-        reached.extend(explanation.class_attributes.iter().map(|it| if it.constant { "constant" } else { it.lowering }));
+        reached
+            .extend(explanation.class_attributes.iter().map(|it| if it.constant { "constant" } else { it.lowering }));
         reached.extend(explanation.classes.iter().map(|class| class.classref));
         reached.extend(explanation.functions.iter().flat_map(|function| &function.parameters).map(|it| it.lowering));
         reached.extend(explanation.calls.iter().map(|call| call.lowering));

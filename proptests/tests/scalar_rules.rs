@@ -13,7 +13,8 @@ use proptest::prelude::*;
 fn edge_value() -> impl Strategy<Value = i128> {
     prop_oneof![
         -3i128..12,
-        (0u32..65, -1i128..2, any::<bool>()).prop_map(|(bits, offset, negative)| ((1 << bits) + offset) * if negative { -1 } else { 1 }),
+        (0u32..65, -1i128..2, any::<bool>())
+            .prop_map(|(bits, offset, negative)| ((1 << bits) + offset) * if negative { -1 } else { 1 }),
         (0u32..65).prop_map(|bits| 1 << bits),
         any::<i64>().prop_map(i128::from),
     ]
@@ -40,7 +41,9 @@ fn evaluate(term: &Term, operand: impl Fn(Id) -> Option<IBig>, inputs: &[i128]) 
         Term::Input(input) => return Some(inputs[input.index as usize].into()),
         _ => (operand(term.children()[0])?, operand(term.children()[1])?),
     };
-    let floor = || (b != IBig::ZERO).then(|| if b > IBig::ZERO { (&a).div_rem_euclid(&b).0 } else { (-&a).div_rem_euclid(-&b).0 });
+    let floor = || {
+        (b != IBig::ZERO).then(|| if b > IBig::ZERO { (&a).div_rem_euclid(&b).0 } else { (-&a).div_rem_euclid(-&b).0 })
+    };
     let count = || usize::try_from(&b).ok().filter(|&count| count < 1000);
     Some(match term {
         Term::Add(_) => a + b,
@@ -53,7 +56,9 @@ fn evaluate(term: &Term, operand: impl Fn(Id) -> Option<IBig>, inputs: &[i128]) 
         Term::And(_) => a & b,
         Term::Or(_) => a | b,
         Term::Xor(_) => a ^ b,
-        Term::MultiplyHigh(_) => IBig::from((u128::from(u64::try_from(a).ok()?) * u128::from(u64::try_from(b).ok()?)) >> 64),
+        Term::MultiplyHigh(_) => {
+            IBig::from((u128::from(u64::try_from(a).ok()?) * u128::from(u64::try_from(b).ok()?)) >> 64)
+        }
         Term::Constant(_) | Term::Input(_) => unreachable!(),
     })
 }
@@ -73,7 +78,9 @@ fn check_classes(egraph: &EGraph<Term, Ranges>, inputs: &[i128]) -> Result<(), T
                     let value = value.ok_or_else(|| TestCaseError::fail(format!("{node:?} has no value")))?;
                     prop_assert_eq!(&*values.entry(class.id).or_insert(value.clone()), &value, "{:?}", node);
                     let Range { low, high } = class.data;
-                    prop_assert!((low == i128::MIN || value >= low.into()) && (high == i128::MAX || value <= high.into()));
+                    prop_assert!(
+                        (low == i128::MIN || value >= low.into()) && (high == i128::MAX || value <= high.into())
+                    );
                 }
             }
         }
@@ -131,7 +138,11 @@ fn ranges_hold_for_every_operator() {
     let shape = (prop::sample::select(operators.to_vec()), prop::sample::select(operators.to_vec()), any::<bool>());
     let outcome = runner(20000).run(&([leaf(0), leaf(1), leaf(2)], shape), |(leaves, (inner, outer, nests_left))| {
         let (inputs, [a, b, c]) = (leaves.clone().map(|(_, value)| value), leaves.map(|(term, _)| term));
-        let text = if nests_left { format!("({outer} ({inner} {a} {b}) {c})") } else { format!("({outer} {a} ({inner} {b} {c}))") };
+        let text = if nests_left {
+            format!("({outer} ({inner} {a} {b}) {c})")
+        } else {
+            format!("({outer} {a} ({inner} {b} {c}))")
+        };
         let term: RecExpr<Term> = text.parse().unwrap();
         if value_of(&term, term.root(), &inputs).is_none() {
             return Ok(());

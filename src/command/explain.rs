@@ -17,14 +17,16 @@ pub struct Explain {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    search: super::Search,
+    settings: super::Settings,
 }
 
 impl Explain {
     pub fn run(self) -> Result<ExitCode, Diagnostic> {
-        let explanation = nilpy::explain(&self.file, &self.search.options())?;
-        let text = if self.json { serde_json::to_string_pretty(&explanation).expect("it is plain data") } else { render(&explanation) };
-        super::print(&text)
+        let explanation = nilpy::explain(&self.file, &self.settings.options())?;
+        if self.json {
+            return super::print(serde_json::to_string_pretty(&explanation).expect("it is plain data") + "\n");
+        }
+        super::print(render(&explanation))
     }
 }
 
@@ -104,8 +106,8 @@ impl Report {
 
     fn note(&mut self, title: String, causes: &[Cause]) {
         let snippets = causes.iter().filter_map(|Cause { reason, position }| {
-            let source = nilpy::source_text(position.file.as_ref())?;
-            let line = source.lines().nth(position.line as usize - 1)?.to_owned();
+            let source = nilpy_frontend::decode(&std::fs::read(&position.file).ok()?).ok()?;
+            let line = source.text().lines().nth(position.line as usize - 1)?.to_owned();
             let span = line.len() - line.trim_start().len()..line.trim_end().len();
             let annotation = AnnotationKind::Primary.span(span).label(*reason);
             Some(Snippet::source(line).path(&position.file).line_start(position.line as usize).annotation(annotation))

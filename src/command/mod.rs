@@ -2,6 +2,7 @@
 
 mod build;
 mod diff;
+mod explain;
 mod run;
 
 use std::io::{self, Write};
@@ -19,6 +20,8 @@ pub enum Command {
     Build(build::Build),
     /// Compile a program and run it
     Run(run::Run),
+    /// Show how each class attribute, function and call is compiled, and what in the source made it slower
+    Explain(explain::Explain),
     /// Run a program compiled and under CPython, and show the first difference
     Diff(diff::Diff),
     /// Print the completion script for a shell
@@ -30,6 +33,7 @@ impl Command {
         match self {
             Self::Build(build) => build.run(),
             Self::Run(run) => run.run(),
+            Self::Explain(explain) => explain.run(),
             Self::Diff(diff) => diff.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
@@ -81,7 +85,7 @@ fn parse_target(name: &str) -> Result<Target, &'static str> {
 
 /// Writes to standard output. A reader that stops early is no error.
 fn print(text: impl AsRef<[u8]>) -> Outcome {
-    match io::stdout().write_all(text.as_ref()) {
+    match anstream::stdout().write_all(text.as_ref()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Diagnostic::new(format!("cannot print: {error}")))
         }

@@ -220,6 +220,7 @@ impl LoopState {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum UnaryOp {
     Negate,
     Plus,
@@ -227,6 +228,7 @@ pub enum UnaryOp {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum BinaryOp {
     Add,
     Subtract,
@@ -244,6 +246,7 @@ pub enum BinaryOp {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum CompareOp {
     Less,
     LessEqual,
@@ -254,6 +257,7 @@ pub enum CompareOp {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum Collection {
     Tuple,
     List,
@@ -304,4 +308,19 @@ impl CompareOp {
             Self::GreaterEqual => ">=",
         }
     }
+}
+
+impl BinaryOp {
+    /// In the order of their numbers.
+    #[rustfmt::skip]
+    pub const ALL: [Self; 13] = [
+        Self::Add, Self::Subtract, Self::Multiply, Self::MatrixMultiply, Self::Divide, Self::FloorDivide, Self::Modulo,
+        Self::Power, Self::ShiftLeft, Self::ShiftRight, Self::And, Self::Or, Self::Xor,
+    ];
+}
+
+impl CompareOp {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 6] =
+        [Self::Less, Self::LessEqual, Self::Equal, Self::NotEqual, Self::Greater, Self::GreaterEqual];
 }

@@ -16,15 +16,14 @@ use nilpy_abi::{Flow, layout};
 use nilpy_ir::core::{self, Code, CodeKind, Op, Point, Temporaries};
 use nilpy_ir::graph::BlockId;
 use nilpy_ir::machine::{
-    Address, Builder, Callee, Class, Condition, Edge, Function, FunctionId, Operand, Relation, Terminator, Value, Width,
+    Address, Builder, Callee, Class, Condition, Edge, Function, Operand, Relation, Terminator, Value, Width,
 };
 
-/// How a generic body reaches the code's typed body, at each loop header and each time that a generator runs.
+/// How a generic body reaches the code's typed body, at each loop header.
 #[derive(Clone, Copy)]
 pub struct TypedEntry {
     /// The address of the runtime's `enter_typed`.
     pub enter: u64,
-    pub function: FunctionId,
 }
 
 /// A module or class body that has no loop runs each operation once, and is smaller as it is.
@@ -97,8 +96,6 @@ impl<'c> Body<'c> {
         }
         if block.head.is_loop_header {
             self.safe_point(first);
-        }
-        if block.head.is_loop_header || id == BlockId::ENTRY && self.code.kind.can_suspend() {
             self.try_typed(first);
         }
         for (index, inst) in block.insts.iter().enumerate() {
@@ -112,7 +109,6 @@ impl<'c> Body<'c> {
                 let (before, resume) = (self.out.current, self.start_block());
                 self.out.function.graph[before].end = Terminator::Jump(resume.into());
                 self.entries.push(resume);
-                self.try_typed(Point(point.0 + 1));
             }
         }
         self.terminator(&block.end.kind, Point(first.0 + block.insts.len() as u32));
@@ -179,9 +175,9 @@ impl<'c> Body<'c> {
     }
 
     fn try_typed(&mut self, point: Point) {
-        let Some(TypedEntry { enter, function }) = self.typed else { return };
+        let Some(TypedEntry { enter }) = self.typed else { return };
         let site = self.out.address_of(self.site(point));
-        let arguments: [Operand; 3] = [self.frame.into(), site.into(), i64::from(function.0).into()];
+        let arguments: [Operand; 2] = [self.frame.into(), site.into()];
         let ([flow], next) = (self.out.call(Callee::Absolute(enter), arguments), self.out.block());
         self.go_on_or_leave(flow, next);
     }

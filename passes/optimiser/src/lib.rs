@@ -56,6 +56,8 @@ pub struct Optimised {
     /// Machine function `i` of the executable is made from `functions[i]`.
     pub functions: Vec<typed::Function>,
     pub plan: Plan,
+    /// Encoded, in the order of their numbers.
+    pub exits: Vec<Vec<u8>>,
     /// The zeroed, writable memory that the plan's offsets are in.
     pub data_bytes: u32,
 }
@@ -109,6 +111,6 @@ pub fn optimise(modules: &[UserModule], options: &Options) -> Optimised {
         entries.insert(id, functions.len() as u32);
         functions.push(specialise::checked_entry(&mut unit, id));
     }
-    let plan = Plan { exits, ..data.plan(&guesses, &analyses, &entries) };
-    Optimised { functions, plan, data_bytes: data.size() }
+    let plan = data.plan(&guesses, &analyses, &entries);
+    Optimised { functions, plan, exits, data_bytes: data.size() }
 }

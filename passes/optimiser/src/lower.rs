@@ -17,7 +17,8 @@ pub struct Addresses<'a> {
     pub data: u64,
     /// The runtime's record of hot state.
     pub state: u64,
-    pub primitive: &'a (dyn Fn(Primitive) -> u64 + Sync),
+    /// In the order of `Primitive::ALL`.
+    pub primitives: &'a [u64],
 }
 
 pub fn lower(mut function: typed::Function, addresses: &Addresses) -> machine::Function {
@@ -25,7 +26,7 @@ pub fn lower(mut function: typed::Function, addresses: &Addresses) -> machine::F
     builder.function.values = std::mem::take(&mut function.values);
     builder.function.exits = std::mem::take(&mut function.exits);
     builder.function.stack_bytes = function.stack_bytes;
-    builder.function.exit_handler = (addresses.primitive)(Primitive::Exit);
+    builder.function.exit_handler = addresses.primitives[Primitive::Exit as usize];
 
     // Blocks are renumbered in the order of their code, with room for the two that each allocation adds.
     let mut numbers = vec![BlockId::ENTRY; function.graph.len()];
@@ -87,11 +88,11 @@ impl Lowering<'_> {
             typed::Inst::Release { payload, tag } => Inst::CountDown {
                 counter: payload,
                 when: Self::is_counted(tag),
-                on_zero: (self.addresses.primitive)(Primitive::Free),
+                on_zero: self.addresses.primitives[Primitive::Free as usize],
             },
             typed::Inst::Allocate { dst, bytes } => return self.allocate(dst, bytes as i32),
             typed::Inst::Primitive { which, arguments, results, site, rare } => Inst::Call(Call {
-                callee: Callee::Absolute((self.addresses.primitive)(which)),
+                callee: Callee::Absolute(self.addresses.primitives[which as usize]),
                 arguments,
                 results,
                 site,
@@ -133,7 +134,7 @@ impl Lowering<'_> {
 
         self.builder.switch_to(refill);
         let fresh = self.builder.value(Class::Word);
-        let callee = Callee::Absolute((self.addresses.primitive)(Primitive::Refill));
+        let callee = Callee::Absolute(self.addresses.primitives[Primitive::Refill as usize]);
         self.builder.push(Inst::Call(Call {
             callee,
             arguments: vec![i64::from(bytes).into()],

@@ -118,7 +118,7 @@ impl<'p> Program<'p> {
                 nested: Vec::new(),
                 stored_names: Vec::new(),
                 annotated_names: Vec::new(),
- has_pseudo_fields: code.kind == CodeKind::Class && mentions_pseudo_field(code),
+                has_pseudo_fields: code.kind == CodeKind::Class && mentions_pseudo_field(code),
             }));
         }
         for id in program.function_ids() {
@@ -271,7 +271,10 @@ fn mentions_pseudo_field(code: &Code) -> bool {
         Op::LoadName(name) | Op::GetAttr { name, .. } => Some(name),
         _ => None,
     });
-    let texts = code.constants.values().filter_map(|constant| if let Constant::Str(text) = constant { Some(text) } else { None });
+    let texts = code
+        .constants
+        .values()
+        .filter_map(|constant| if let Constant::Str(text) = constant { Some(text) } else { None });
     names.chain(texts).any(|text| ["ClassVar", "InitVar", "KW_ONLY"].iter().any(|marker| text.contains(marker)))
 }
 

@@ -38,7 +38,10 @@ fn a_borrowed_field_needs_no_count() {
 
 #[test]
 fn a_borrowed_field_gets_a_count_before_a_call() {
-    check("class A:\n def __init__(s): s.xs = [1]\ndef f(a):\n xs = a.xs\n print()\n return len(xs)\nf(A())", expect![[""]]);
+    check(
+        "class A:\n def __init__(s): s.xs = [1]\ndef f(a):\n xs = a.xs\n print()\n return len(xs)\nf(A())",
+        expect![[""]],
+    );
 }
 
 #[test]

@@ -26,14 +26,17 @@ fn parameters() -> impl Strategy<Value = (String, &'static [&'static str])> {
 fn definition(head: String, extra: &'static [&'static str], body: &'static str) -> Text {
     let with_body = move |(list, names): (String, &'static [&'static str])| {
         let (head, leaf) = (head.clone(), prop_oneof![3 => one_of(names), 2 => one_of(extra), 1 => constant()]);
-        arithmetic(leaf.boxed()).prop_map(move |value| format!("def {head}{list}):\n{}", indented(&body.replace('#', &value))))
+        arithmetic(leaf.boxed())
+            .prop_map(move |value| format!("def {head}{list}):\n{}", indented(&body.replace('#', &value))))
     };
     parameters().prop_flat_map(with_body).boxed()
 }
 
 pub fn function(index: usize) -> Text {
     let bodies = ["return #", "if p:\n    return #\nreturn 3", "t = 0\nfor n in range(2):\n    t += #\nreturn t"];
-    prop::sample::select(bodies.to_vec()).prop_flat_map(move |body| definition(format!("f{index}("), &["g", "1"], body)).boxed()
+    prop::sample::select(bodies.to_vec())
+        .prop_flat_map(move |body| definition(format!("f{index}("), &["g", "1"], body))
+        .boxed()
 }
 
 /// The first class defines everything, so that most programs get somewhere.
@@ -41,7 +44,8 @@ pub fn class(index: usize) -> Text {
     let sometimes = |text: Text| prop::option::weighted(0.4, text).prop_map(Option::unwrap_or_default).boxed();
     let in_first = |text: Text| if index == 0 { text } else { sometimes(text) };
     let base = one_of([&[""][..], &["(C0)"], &["(C0)", "(C1)", "(C1, C0)"]][index]);
-    let attributes = ["a", "b", "c"].map(|name| in_first(constant().prop_map(move |value| format!("{name} = {value}\n")).boxed()));
+    let attributes =
+        ["a", "b", "c"].map(|name| in_first(constant().prop_map(move |value| format!("{name} = {value}\n")).boxed()));
 
     let stores = prop::collection::vec((attribute(), one_of(&["p", "q", "0", "p + q", "0.5"])), 0..3);
     let initialiser = (stores, any::<bool>(), constant()).prop_map(move |(stores, chains, default)| {
@@ -59,6 +63,8 @@ pub fn class(index: usize) -> Text {
         ])),
     ];
     (base, attributes, methods)
-        .prop_map(move |(base, attributes, methods)| format!("class C{index}{base}:\n{}", indented(&(attributes.concat() + &methods.concat() + "pass"))))
+        .prop_map(move |(base, attributes, methods)| {
+            format!("class C{index}{base}:\n{}", indented(&(attributes.concat() + &methods.concat() + "pass")))
+        })
         .boxed()
 }

@@ -61,7 +61,8 @@ pub fn arguments() -> Text {
         "#", "#", "#", "#", "#, #", "#, #", "#, q=#", "p=#", "#, k=#", "#, #, #", "q=#, p=#", "", "#, p=#", "#, z=#",
         "*[#, #]", "#, **{'q': #}",
     ];
-    let fill = |(form, values): (String, [String; 3])| values.iter().fold(form, |form, value| form.replacen('#', value, 1));
+    let fill =
+        |(form, values): (String, [String; 3])| values.iter().fold(form, |form, value| form.replacen('#', value, 1));
     (one_of(FORMS), [simple(), simple(), simple()]).prop_map(fill).boxed()
 }
 

@@ -138,7 +138,7 @@ pub mod frame {
     /// Points to the site of the current point.
     pub const SITE: i32 = 16;
     /// Variants.
-    pub const REGISTERS: i32 = 48;
+    pub const REGISTERS: i32 = 56;
 }
 
 /// What the runtime has prepared for one point of a code. A code's sites are consecutive.

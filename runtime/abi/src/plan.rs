@@ -18,7 +18,7 @@ pub fn encode(part: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(part).expect("a plan is plain data")
 }
 
-pub fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> T {
+pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> T {
     postcard::from_bytes(bytes).expect("the compiler encoded it")
 }
 
@@ -35,8 +35,16 @@ pub struct Plan {
     pub assumptions: Vec<(Offset, Assumption)>,
     /// Where to put a pointer to each of the first 256 one-character strings.
     pub characters: Option<Offset>,
+}
+
+/// What an executable carries.
+#[derive(Serialize, Deserialize)]
+pub struct Tables<'a> {
+    pub plan: Plan,
+    pub data_address: u64,
     /// Each is an [`Exit`], encoded on its own, as most are never taken.
-    pub exits: Vec<Vec<u8>>,
+    #[serde(borrow)]
+    pub exits: Vec<&'a [u8]>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -3,6 +3,9 @@
 //! A variant takes two arguments and is borrowed unless a comment says otherwise. A variant result is owned, and is
 //! unset after an exception.
 
+/// The name under which the runtime exports its record of hot state.
+pub const STATE: &str = "typed::state";
+
 /// The tag of a result that is no value and no error: an iterator is exhausted, or a key is missing.
 pub const ABSENT: i64 = 254;
 /// The tags with which a typed body hands its frame back, to go on or having yielded. The payload is then the point,
@@ -31,7 +34,7 @@ macro_rules! primitives {
             pub const ALL: &[Self] = &[$(Self::$name,)*];
 
             /// The name under which the runtime exports it.
-            pub fn symbol(self) -> &'static str {
+            pub const fn symbol(self) -> &'static str {
                 match self {
                     $(Self::$name => concat!("typed::", stringify!($name)),)*
                 }
@@ -104,7 +107,7 @@ primitives! {
     IterNext: Any,
     /// `(iterator)`; see [`ABSENT`].
     Next: Any,
-    /// `(module, code, point, operands then cells in memory)`: the `MakeFunction` there. It takes over the values.
+    /// `(module, code, defaults, cells, annotations or unset)` takes over the last three, of which two are tuples or null.
     MakeFunction: Contained,
     /// `(index of an intrinsic, operands, count)`
     Intrinsic: Any,

@@ -28,6 +28,8 @@ pub struct Frame {
     pub result: Field<Option<Value>>,
     site: Cell<*const Site>,
     previous: Cell<*const Frame>,
+    /// Where it is running on the native stack. The lowest bit is set while its typed body has taken over.
+    stack: Cell<usize>,
     pub routine: Ref<Routine>,
     /// Made when Python code first needs it.
     pub(super) object: Field<Option<Ref<FrameObject>>>,
@@ -161,6 +163,7 @@ impl Frame {
                 result: Field::new(None),
                 site,
                 previous: Cell::new(ptr::null()),
+                stack: Cell::new(0),
                 routine,
                 object: Field::new(None),
             });
@@ -220,6 +223,33 @@ impl Frame {
     fn link(&self) {
         STATE.depth.update(|depth| depth + 1);
         self.previous.set(CURRENT.replace(self));
+        let here = MaybeUninit::<usize>::uninit();
+        self.stack.set(here.as_ptr().addr());
+    }
+
+    #[inline(always)]
+    pub fn enter_typed_body(&self) -> &Self {
+        self.stack.update(|stack| stack | 1);
+        self
+    }
+
+    #[inline(always)]
+    pub fn leave_typed_body(&self) {
+        self.stack.update(|stack| stack & !1);
+    }
+
+    /// The object for the innermost function that is running in `outer` or under it, and outside `inner`.
+    /// That may be a typed body, which has no frame.
+    pub(super) fn innermost_object(outer: Option<&Self>, inner: Option<&Self>) -> Option<Ref<FrameObject>> {
+        let stack = |frame: &Self| frame.stack.get();
+        let mut typed =
+            crate::typed::running_between(inner.map_or(0, stack)..outer.map_or(usize::MAX, stack)).into_iter();
+        if let Some((frame, (_, point))) =
+            outer.filter(|frame| stack(frame) & 1 == 1).and_then(|frame| Some((frame, typed.next()?)))
+        {
+            frame.set_point(point);
+        }
+        typed.fold(outer.map(Self::object), |back, (routine, point)| Some(FrameObject::of_typed(&routine, point, back)))
     }
 
     /// A frame that will end next still knows its caller.
@@ -350,7 +380,7 @@ impl Frame {
 }
 
 #[cold]
-fn check_depth() -> PyResult<()> {
+pub fn check_depth() -> PyResult<()> {
     if STATE.depth_limit() == 0 {
         poll()?;
     }

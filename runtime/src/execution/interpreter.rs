@@ -65,6 +65,17 @@ impl Frame {
         }
     }
 
+    /// The same for a generator, which goes straight to its typed body if it has one.
+    #[inline(always)]
+    pub(super) fn resume_at(&self, entry: u32) -> Flow {
+        let site: *const Site = self.site();
+        match crate::typed::enter(self) {
+            flow @ (Flow::Returned | Flow::Yielded) => flow,
+            Flow::Next if std::ptr::eq(self.site(), site) => self.run_from_entry(entry),
+            flow => self.settle(flow),
+        }
+    }
+
     #[inline(always)]
     pub(super) fn take_result(&self) -> PyResult {
         self.result.take().ok_or(Raised)

@@ -21,13 +21,13 @@ mod unit;
 
 pub use entry::{Entry, FunctionAddress, generic_entry};
 pub use evaluation::{BUILTINS, CompileMode, CompileRequest, Compiler, SourceText};
-pub use frame::Frame;
+pub use frame::{Frame, check_depth};
 pub use generators::Generator;
 pub use import::import_module;
 pub use interpreter::run_in_namespace;
 pub use objects::*;
 pub use routine::Routine;
-pub use signature::{Signature, call_function};
+pub use signature::{Signature, call_function, call_releasing};
 pub use system::{flush_output, main, report_unraisable, serve, sys_attribute, warn, without_lock};
 pub use unit::{Unit, constant_value, program, source_text};
 

@@ -12,6 +12,7 @@ use super::site::{Data, Site};
 use super::{Code, Frame, Module, handlers, interpreter};
 use crate::core::Visitor;
 use crate::prelude::*;
+use crate::typed::Typed;
 
 /// Runs a frame from the entry of that number, until it has something to hand back.
 pub(super) type Body = unsafe extern "C" fn(frame: &Frame, sites: *const Site, entry: u64) -> Flow;
@@ -22,6 +23,7 @@ pub struct Routine {
     parameter_count: u32,
     local_count: u32,
     register_count: u32,
+    pub typed: Typed,
     pub code: Ref<Code>,
     pub globals: Ref<Dict>,
     pub builtins: Ref<Dict>,
@@ -53,6 +55,10 @@ impl Routine {}
 
 impl Routine {
     pub fn new(code: Ref<Code>, globals: &Dict) -> Ref<Self> {
+        Self::with_typed(code, globals, Typed::default())
+    }
+
+    pub(super) fn with_typed(code: Ref<Code>, globals: &Dict, typed: Typed) -> Ref<Self> {
         let address = code.function_number().and_then(|number| Linked::get()?.functions().get(number as usize));
         // SAFETY: the compiler gave that number to the code's generic body.
         let native = address.map(|&address| unsafe { std::mem::transmute::<usize, Body>(address as usize) });
@@ -66,6 +72,7 @@ impl Routine {
             parameter_count: code.outline.parameters.count(),
             local_count: code.outline.locals.len() as u32,
             register_count: code.outline.register_count,
+            typed,
             code,
             globals: globals.to_ref(),
             builtins: builtins.unwrap_or_else(current_builtins),

@@ -180,3 +180,15 @@ fn unexpected_keyword(function: &Function, args: Args, keyword: &Str) -> Raised 
 pub(super) fn plural(count: usize) -> &'static str {
     if count == 1 { "" } else { "s" }
 }
+
+/// Calls anything. `release` lets go of the caller's references to the arguments: before a function starts, as CPython
+/// hands those to its frame, and otherwise after a call that succeeds.
+#[inline(always)]
+pub fn call_releasing(callee: &Value, args: Args, release: impl FnOnce()) -> PyResult {
+    let (function, bound) =
+        callee.exact::<super::Method>().map_or((callee, None), |it| (&it.function, Some(&it.receiver)));
+    if function.exact::<Function>().is_some() {
+        return call_function_releasing(function, bound, args, release);
+    }
+    call_with(callee, args).inspect(|_| release())
+}

@@ -4,11 +4,13 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use nilpy_abi::linked::Linked;
+use nilpy_abi::plan::CodeRef;
 use nilpy_ir::core::Constant;
 use nilpy_ir::embedded::{self, Codes, Program};
 
 use super::{Code, Routine};
 use crate::prelude::*;
+use crate::typed::Typed;
 
 pub struct Unit {
     pub(super) codes: Codes<'static>,
@@ -66,11 +68,17 @@ impl Unit {
     }
 
     pub(super) fn routine(self: &Rc<Self>, index: u32, globals: &Dict) -> Ref<Routine> {
-        let new = || Routine::new(Code::new(self.clone(), index), globals);
-        match self.first_run.get() {
-            Some((first, routines)) if first.is(globals) => routines[index as usize].get_or_init(new).clone(),
-            _ => new(),
+        let new = |typed| Routine::with_typed(Code::new(self.clone(), index), globals, typed);
+        match (self.first_run.get(), self.module) {
+            (Some((first, routines)), Some(module)) if first.is(globals) => {
+                routines[index as usize].get_or_init(|| new(Typed::of(CodeRef { module, code: index }))).clone()
+            }
+            _ => new(Typed::default()),
         }
+    }
+
+    pub fn first_globals(&self) -> Option<&Dict> {
+        self.first_run.get().map(|(globals, _)| &**globals)
     }
 }
 

@@ -26,7 +26,9 @@ pub fn revalidate(data: &Data, index: u32) {
 fn holds(data: &Data, assumption: &Assumption) -> Option<()> {
     let (namespaces, name, known) = match assumption {
         Assumption::Intact(record) => return is_intact(&data.value(*record).get()?).then_some(()),
-        Assumption::RecordConstructor { class, fields } => return records::has_constructor(data, data.value(*class).get()?.exact()?, fields),
+        Assumption::RecordConstructor { class, fields } => {
+            return records::has_constructor(data, data.value(*class).get()?.exact()?, fields);
+        }
         Assumption::Enumeration { class, is_integer, member } => {
             return records::is_enumeration(data, data.value(*class).get()?.exact()?, *is_integer, member.as_ref());
         }

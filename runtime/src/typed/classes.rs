@@ -94,7 +94,9 @@ impl ClassPlan {
                 .is_some_and(|field| field.name.to_str() == *name && is_reached_directly(class, field, index))
         });
         let metaclass = class.as_value().class().to_ref();
-        let is_plain = [Special::GetAttribute, Special::SetAttr].iter().all(|&special| metaclass.inherits(special, Class::class()))
+        let is_plain = [Special::GetAttribute, Special::SetAttr]
+            .iter()
+            .all(|&special| metaclass.inherits(special, Class::class()))
             && class.inherits(Special::GetAttribute, Object::class())
             && (class.inherits(Special::SetAttr, Object::class()) || !plan.is_written)
             && [Special::Get, Special::Set, Special::Delete].iter().all(|&special| !class.has_special(special))
@@ -165,11 +167,10 @@ fn new_header(shape: u16) -> u64 {
 
 /// Whether no descriptor stands between an attribute's name and its field.
 fn is_reached_directly(class: &Class, field: &FieldName, index: usize) -> bool {
-    match class.lookup(&field.name) {
-        Some(attribute) if let Some(member) = attribute.exact::<MemberDescriptor>() => {
-            member.index_for(class) == Some(index)
-        }
-        attribute => !field.is_member && !attribute.is_some_and(|attribute| is_data_descriptor(&attribute)),
+    let attribute = class.lookup(&field.name);
+    match attribute.as_ref().and_then(Value::exact::<MemberDescriptor>) {
+        Some(member) => member.index_for(class) == Some(index),
+        None => !field.is_member && !attribute.as_ref().is_some_and(is_data_descriptor),
     }
 }
 

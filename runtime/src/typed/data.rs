@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use nilpy_abi::plan::{self, CodeRef, Offset, Plan, Static};
+use nilpy_abi::plan::{self, CodeRef, Offset, Plan, Static, Tables};
 
 use crate::core::Slot;
 use crate::execution;
@@ -10,6 +10,7 @@ use crate::prelude::*;
 
 pub struct Data {
     pub plan: Plan,
+    pub exits: Vec<&'static [u8]>,
     address: usize,
 }
 
@@ -22,11 +23,13 @@ pub fn get() -> Option<&'static Data> {
 }
 
 /// Fills in the values that are known from the start.
-///
-/// # Safety
-/// `address` is that of the zeroed memory which the plan was made for.
-pub unsafe fn start(encoded_plan: &[u8], address: usize) {
-    let data = DATA.get_or_init(|| Data { plan: plan::decode(encoded_plan), address });
+pub fn start() {
+    let encoded = execution::program().typed;
+    if encoded.is_empty() {
+        return;
+    }
+    let Tables { plan, data_address, exits } = plan::decode(encoded);
+    let data = DATA.get_or_init(|| Data { plan, exits, address: data_address as usize });
     for (offset, value) in &data.plan.statics {
         data.value(*offset).set(Some(match value {
             Static::Constant(encoded) => execution::constant_value(&plan::decode(encoded)),

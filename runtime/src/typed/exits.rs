@@ -30,11 +30,15 @@ struct Record {
 /// The description of an exit or a call site, decoded when it is first needed.
 fn record(data: &'static Data, number: u32) -> &'static Record {
     static RECORDS: Global<OnceCell<Box<[OnceCell<Box<Record>>]>>> = Global::new(OnceCell::new());
-    let records = RECORDS.get_or_init(|| data.plan.exits.iter().map(|_| OnceCell::new()).collect());
+    let records = RECORDS.get_or_init(|| data.exits.iter().map(|_| OnceCell::new()).collect());
     records[number as usize].get_or_init(|| {
-        let exit = plan::decode(&data.plan.exits[number as usize]);
+        let exit = plan::decode(data.exits[number as usize]);
         Box::new(Record { exit, taken: Cell::new(0), sample_start: Cell::new(Instant::now()) })
     })
+}
+
+pub(super) fn frames_at(data: &'static Data, call_site: u32) -> &'static [plan::Frame] {
+    &record(data, call_site).exit.frames
 }
 
 /// Reads an exit's sources.
@@ -136,6 +140,7 @@ extern "C" fn take_exit(number: u32, words: *const u64) -> Words {
         let outcome = run_in_new_frame(outermost, frames, result);
         return outcome.into();
     };
+    frame.leave_typed_body();
     let outcome = catch_up(frame, outermost, frames, result);
     Words(if outcome.is_ok() { CONTINUE } else { 0 }, frame.point().0.into())
 }
@@ -143,7 +148,6 @@ extern "C" fn take_exit(number: u32, words: *const u64) -> Words {
 impl Record {
     fn count(&self, outermost: &Restored, has_raised: bool) {
         self.taken.update(|taken| taken.wrapping_add(1));
-        #[cfg(feature = "trace-exits")]
         super::trace::note(&self.exit, self.taken.get(), has_raised);
         if self.taken.get().is_multiple_of(EXITS_PER_SAMPLE) && !has_raised && self.exit.cause != Cause::Planned {
             let elapsed = self.sample_start.replace(Instant::now()).elapsed();
@@ -163,7 +167,7 @@ fn run_in_new_frame(restored: Restored, inner: Vec<Restored>, result: Option<PyR
     // The check at a typed body's entry stands for the generic one, which comes before the frame exists.
     let has_started = restored.plan.point != 0 || result.is_some() || !inner.is_empty();
     if !has_started {
-        crate::execution::check_entry()?;
+        crate::execution::check_depth()?;
     }
     Frame::with_new(routine_of(&restored), |frame| match catch_up(frame, restored, inner, result) {
         Ok(()) => frame.run(),

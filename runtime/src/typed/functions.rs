@@ -16,6 +16,7 @@ type Body = unsafe extern "C" fn(frame: &Frame, point: u64) -> Words;
 /// What the optimiser made of a routine.
 #[derive(Default)]
 pub struct Typed {
+    code: Option<CodeRef>,
     plan: Option<&'static plan::Function>,
     entry: Option<Entry>,
     body: Option<Body>,
@@ -34,18 +35,13 @@ impl Typed {
                 address(plan.and_then(|plan| plan.entry)).map(|address| std::mem::transmute::<usize, Entry>(address));
             (entry, address(plan.and_then(|plan| plan.body)).map(|address| std::mem::transmute::<usize, Body>(address)))
         };
-        Self { plan, entry, body, rest: Cell::new(0) }
-    }
-
-    #[inline(always)]
-    pub fn takes_frames(&self) -> bool {
-        self.body.is_some()
+        Self { code: Some(code), plan, entry, body, rest: Cell::new(0) }
     }
 }
 
 /// The code of a function from an embedded module's first run.
 pub fn planned_code(function: &Function) -> Option<CodeRef> {
-    function.routine.get().embedded_code()
+    function.routine.get().typed.code
 }
 
 #[inline]
@@ -68,7 +64,8 @@ pub fn enter(frame: &Frame) -> Flow {
         return Flow::Next;
     };
     // SAFETY: the body was compiled from the frame's code, and checks the point and the registers.
-    let Words(tag, payload) = unsafe { body(frame, frame.point().0.into()) };
+    let Words(tag, payload) = unsafe { body(frame.enter_typed_body(), frame.point().0.into()) };
+    frame.leave_typed_body();
     let flow = match tag {
         YIELDED => Flow::Yielded,
         CONTINUE => Flow::Next,

@@ -12,7 +12,7 @@ mod functions;
 mod modules;
 mod primitives;
 mod records;
-#[cfg(feature = "trace-exits")]
+mod stack;
 mod trace;
 
 pub use self::assumptions::reset_assumptions;
@@ -20,3 +20,4 @@ pub use self::classes::{ClassPlan, recheck_class};
 pub use self::data::start;
 pub use self::functions::{Typed, enter, on_function_created, planned_code};
 pub use self::modules::on_module_started;
+pub use self::stack::running_between;

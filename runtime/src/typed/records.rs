@@ -32,9 +32,11 @@ pub fn has_constructor(data: &Data, class: &Class, fields: &[(String, Filled)]) 
     let (function, described) = (constructor.exact::<Function>()?, class.lookup(name!("__dataclass_fields__"))?);
     let (code, described) = (function.code(), described.exact::<Dict>()?);
     let names = code.outline.locals.iter().skip(1).take(fields.len()).map(|local| local.name.as_str());
-    let is_generated = code.qualified_name.to_str() == "__create_fn__.<locals>.__init__" && function.takes_exactly(fields.len() + 1);
+    let is_generated =
+        code.qualified_name.to_str() == "__create_fn__.<locals>.__init__" && function.takes_exactly(fields.len() + 1);
     let has_hook = class.lookup(name!("__post_init__")).is_some();
-    (is_generated && !has_hook && described.len() == fields.len() && names.eq(fields.iter().map(|(name, _)| name))).then_some(())?;
+    (is_generated && !has_hook && described.len() == fields.len() && names.eq(fields.iter().map(|(name, _)| name)))
+        .then_some(())?;
 
     // Marks it, so that a change of its defaults or code resets the validity words.
     function.typed_id.set(u32::MAX);
@@ -42,11 +44,18 @@ pub fn has_constructor(data: &Data, class: &Class, fields: &[(String, Filled)]) 
     for (index, (name, filled)) in fields.iter().enumerate() {
         let field = described.get_str(&Str::interned(name))?;
         (stored(&stored(&field, "_field_type")?, "name")?.exact::<Str>()?.to_str() == "_FIELD").then_some(())?;
-        let (factory, default) = (stored(&field, "default_factory")?, || defaults.get((index + defaults.len()).checked_sub(fields.len())?));
+        let (factory, default) =
+            (stored(&field, "default_factory")?, || defaults.get((index + defaults.len()).checked_sub(fields.len())?));
         let is_right = match *filled {
             Filled::Given => true,
-            Filled::Default(offset) => default()?.is(&stored(&field, "default")?) && data.value(offset).get_or_insert_with(|| default().cloned().unwrap_or_default()).is(default()?),
-            Filled::Empty(tag) => default()?.class().name().to_str() == "_HAS_DEFAULT_FACTORY_CLASS" && factory.is(&super::data::native_class(tag).as_value()),
+            Filled::Default(offset) => {
+                default()?.is(&stored(&field, "default")?)
+                    && data.value(offset).get_or_insert_with(|| default().cloned().unwrap_or_default()).is(default()?)
+            }
+            Filled::Empty(tag) => {
+                default()?.class().name().to_str() == "_HAS_DEFAULT_FACTORY_CLASS"
+                    && factory.is(&super::data::native_class(tag).as_value())
+            }
         };
         is_right.then_some(())?;
     }
@@ -56,11 +65,26 @@ pub fn has_constructor(data: &Data, class: &Class, fields: &[(String, Filled)]) 
 /// Whether it is an enumeration whose members compare as usual. Puts the named one, and its integer, in the data.
 pub fn is_enumeration(data: &Data, class: &Class, is_integer: bool, member: Option<&(String, Offset)>) -> Option<()> {
     let comparer = if is_integer { Int::class() } else { Object::class() };
-    let is_usual = |name| watched_lookup(class, name).and_then(|method| method.as_builtin()).is_some_and(|method| method.is_owned_by(comparer));
-    let is_from_enum = |name| watched_lookup(class, name).is_some_and(|property| property.class().lookup(name!("__module__")).is_some_and(|module| module.exact::<Str>().is_some_and(|module| module == "enum")));
+    let is_usual = |name| {
+        watched_lookup(class, name)
+            .and_then(|method| method.as_builtin())
+            .is_some_and(|method| method.is_owned_by(comparer))
+    };
+    let is_from_enum = |name| {
+        watched_lookup(class, name).is_some_and(|property| {
+            property
+                .class()
+                .lookup(name!("__module__"))
+                .is_some_and(|module| module.exact::<Str>().is_some_and(|module| module == "enum"))
+        })
+    };
     let comparisons = ["__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"];
     let comparisons = &comparisons[..if is_integer { 6 } else { 2 }];
-    (class.metaclass().name().to_str() == "EnumType" && comparisons.iter().all(|name| is_usual(name)) && is_from_enum("value") && is_from_enum("name")).then_some(())?;
+    (class.metaclass().name().to_str() == "EnumType"
+        && comparisons.iter().all(|name| is_usual(name))
+        && is_from_enum("value")
+        && is_from_enum("name"))
+    .then_some(())?;
 
     let Some((name, offset)) = member else { return Some(()) };
     watched_lookup(class, name)?;

@@ -1,4 +1,4 @@
-//! With the `trace-exits` feature, reports the exits that are taken often: each is a wrong guess, or an exception.
+//! With `NILPY_TRACE_EXITS` set, reports the exits that are taken often: each is a wrong guess, or an exception.
 
 use nilpy_abi::plan::Exit;
 use nilpy_ir::core::Point;
@@ -6,17 +6,16 @@ use nilpy_ir::core::Point;
 use crate::execution::Routine;
 
 pub fn note(exit: &Exit, times: u32, has_raised: bool) {
-    if times < 1000 || !times.is_power_of_two() || times.trailing_zeros() % 4 != 2 {
+    if times < 1000
+        || !times.is_power_of_two()
+        || times.trailing_zeros() % 4 != 2
+        || std::env::var_os("NILPY_TRACE_EXITS").is_none()
+    {
         return;
     }
     let place = |frame: &nilpy_abi::plan::Frame| {
         let routine = Routine::embedded(frame.code.module, frame.code.code);
-        format!(
-            "{}:{} (point {})",
-            routine.code.qualified_name,
-            routine.details(Point(frame.point)).location.line,
-            frame.point
-        )
+        format!("{}:{} (point {})", routine.code.qualified_name, routine.line(Point(frame.point)), frame.point)
     };
     let frames: Vec<String> = exit.frames.iter().map(place).collect();
     let stage = if has_raised {

@@ -88,7 +88,11 @@ impl Guesses<'_> {
                 self.join(stepped, items)
             }
             Atom::Class(class) => {
-                if self.classes[&class].enumeration.is_some() { self.instance_of(class) } else { Type::UNKNOWN }
+                if self.classes[&class].enumeration.is_some() {
+                    self.instance_of(class)
+                } else {
+                    Type::UNKNOWN
+                }
             }
             Atom::Unknown | Atom::Library(_) => Type::UNKNOWN,
             _ => atom.origin().map_or(Type::NEVER, |origin| self.read(Place::Items(origin))),

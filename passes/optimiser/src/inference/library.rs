@@ -347,7 +347,9 @@ impl Guesses<'_> {
 
     fn dataclass_field(&mut self, arguments: &Arguments) -> Option<Type> {
         let factory = arguments.named("default_factory");
-        let is_container = |atom: &Atom| ["list", "dict", "set"].iter().any(|name| *atom == Atom::Library(format!("builtins.{name}").into()));
+        let is_container = |atom: &Atom| {
+            ["list", "dict", "set"].iter().any(|name| *atom == Atom::Library(format!("builtins.{name}").into()))
+        };
         let has_other_factory = factory.is_some_and(|factory| !self.atoms(factory).iter().all(is_container));
         if let Some(class) = self.classes.get_mut(&self.site.function.as_class()) {
             class.has_other_factory |= has_other_factory;
@@ -361,7 +363,11 @@ impl Guesses<'_> {
         let options: String = arguments.keywords.iter().map(|(name, _)| format!(" {name}")).collect();
         let path = format!("{path}{options}");
         let [Atom::Class(id)] = self.atoms(arguments.at(0))[..] else {
-            return if arguments.positional.is_empty() { self.atom(Atom::Library(path.into())) } else { arguments.at(0) };
+            return if arguments.positional.is_empty() {
+                self.atom(Atom::Library(path.into()))
+            } else {
+                arguments.at(0)
+            };
         };
         let (class, has) = (&mut self.classes[&id], |option| path.split(' ').any(|given| given == option));
         (class.is_frozen, class.is_remade) = (has("frozen"), has("slots"));

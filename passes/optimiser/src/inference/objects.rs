@@ -47,7 +47,8 @@ impl Guesses<'_> {
                     (derived.has_foreign_base, derived.has_metaclass) = (true, true);
                     let is = |name: &str| other == [Atom::Library(name.into())];
                     derived.is_record |= is("typing.NamedTuple");
-                    derived.enumeration = (bases.len() == 1 && (is("enum.Enum") || is("enum.IntEnum"))).then(|| is("enum.IntEnum"));
+                    derived.enumeration =
+                        (bases.len() == 1 && (is("enum.Enum") || is("enum.IntEnum"))).then(|| is("enum.IntEnum"));
                 }
             }
         }
@@ -78,14 +79,18 @@ impl Guesses<'_> {
         let body = &self.program[class.body()];
         let global = self.of(Place::Global(body.module, body.code.name.as_str().into()));
         let compares = body.stored_names.iter().any(|name| super::calls::COMPARISONS.contains(&name.as_str()));
-        self.classes[&class].enumeration.is_some() && self.program.is_made_once(class) && self.atoms(global)[..] == [Atom::Class(class)] && !compares
+        self.classes[&class].enumeration.is_some()
+            && self.program.is_made_once(class)
+            && self.atoms(global)[..] == [Atom::Class(class)]
+            && !compares
             && !body.stored_names.iter().any(|name| ["name", "value"].contains(&name.as_str()))
     }
 
     pub fn enumeration_members(&self, class: ClassId) -> Vec<Name> {
         let body = &self.program[class.body()];
         let is_method = |name: Name| body.nested.iter().any(|&method| self.program[method].code.name == name.as_str());
-        let names = body.stored_names.iter().copied().filter(|&name| !name.as_str().starts_with('_') && !is_method(name));
+        let names =
+            body.stored_names.iter().copied().filter(|&name| !name.as_str().starts_with('_') && !is_method(name));
         names.filter(|_| self.classes[&class].enumeration.is_some()).collect()
     }
 
@@ -153,10 +158,20 @@ impl Guesses<'_> {
         self.reflects |= name.as_str() == "__dict__";
         self.for_atoms(object, |g, atom| match atom {
             Atom::Instance(class) if name.as_str() == "__class__" => g.atom(Atom::Class(class)),
-            Atom::Instance(class) if g.classes[&class].enumeration.is_some() && ["name", "value"].contains(&name.as_str()) => {
-                let values: Vec<Type> = g.enumeration_members(class).into_iter().map(|member| g.read(Place::ClassAttribute(class, member))).collect();
+            Atom::Instance(class)
+                if g.classes[&class].enumeration.is_some() && ["name", "value"].contains(&name.as_str()) =>
+            {
+                let values: Vec<Type> = g
+                    .enumeration_members(class)
+                    .into_iter()
+                    .map(|member| g.read(Place::ClassAttribute(class, member)))
+                    .collect();
                 let values = g.join_all(values);
-                if name.as_str() == "name" { g.atom(Atom::Str) } else { g.for_atoms(values, |g, atom| g.atom(atom.general())) }
+                if name.as_str() == "name" {
+                    g.atom(Atom::Str)
+                } else {
+                    g.for_atoms(values, |g, atom| g.atom(atom.general()))
+                }
             }
             Atom::Instance(class) => g.instance_attribute(class, name),
             Atom::Class(_) if name.as_str() == "__name__" => g.atom(Atom::Str),

@@ -48,7 +48,9 @@ impl Static {
                 Constant::FrozenSet(_) => Tag::FrozenSet,
                 _ => return None,
             },
-            Self::Method(..) | Self::Native(_) | Self::Module(_) | Self::Default(..) | Self::Unbound(..) => return None,
+            Self::Method(..) | Self::Native(_) | Self::Module(_) | Self::Default(..) | Self::Unbound(..) => {
+                return None;
+            }
         })
     }
 }
@@ -225,7 +227,6 @@ impl Data {
             statics: known_at_start.chain(keywords).chain(sites).collect(),
             assumptions: self.assumptions.iter().map(|(assumption, &offset)| (offset, assumption.clone())).collect(),
             characters: self.characters,
-            exits: Vec::new(),
         }
     }
 
@@ -241,8 +242,8 @@ impl Data {
             ancestors: info.mro.iter().filter_map(|ancestor| Some(shapes.get(ancestor)?.number)).collect(),
             is_constructed: data.is_constructed,
             is_tested: data.is_tested,
- is_written: data.is_written,
- remade_as: info.is_remade.then(|| guesses.program[class.body()].code.name.to_string()),
+            is_written: data.is_written,
+            remade_as: info.is_remade.then(|| guesses.program[class.body()].code.name.to_string()),
             fields: shapes[&class].fields.iter().map(Name::to_string).collect(),
             slots: data.slots.iter().map(|(name, &offset)| (offset, name.to_string())).collect(),
             lookups: data.lookups.iter().cloned().collect(),

@@ -92,7 +92,7 @@ impl Suspended {
                 None => go_on(frame, value),
                 Some(delegate) => follow(frame, send_to(delegate, value)),
             }),
-            State::Unstarted if value.is_none() => self.resume(|frame| frame.run_from_entry(0)),
+            State::Unstarted if value.is_none() => self.resume(|frame| frame.resume_at(0)),
             _ => self.refuse_to_send(),
         }
     }
@@ -222,7 +222,7 @@ fn delegate_of(frame: &Frame) -> Option<&Value> {
 fn go_on(frame: &Frame, value: Value) -> Flow {
     frame.put(frame.site(), value);
     frame.advance();
-    frame.run_from_entry(frame.site().entry)
+    frame.resume_at(frame.site().entry)
 }
 
 /// Does what the delegate's answer calls for.

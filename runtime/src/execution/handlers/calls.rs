@@ -1,9 +1,9 @@
 //! The handlers that call, define or import something.
 
 use crate::execution::frame::Staging;
-use crate::execution::signature::call_function_releasing;
+use crate::execution::signature::call_releasing;
 use crate::execution::site::{Operand, Register, Site, data};
-use crate::execution::{Frame, Function, FunctionParts, Method, import as imports, make_function, operations};
+use crate::execution::{Frame, Function, FunctionParts, import as imports, make_function, operations};
 use crate::prelude::*;
 
 pub fn method(frame: &Frame, site: &Site) -> PyResult<()> {
@@ -45,13 +45,7 @@ fn call_with_borrowed(
         frame.release_all(arguments);
     };
     frame.with_values(receiver.map(|receiver| frame.get(Operand::borrowing(receiver))), arguments, |values| {
-        let args = Args::new(values, names);
-        let (function, bound) =
-            callee.exact::<Method>().map_or((callee, None), |it| (&it.function, Some(&it.receiver)));
-        if function.exact::<Function>().is_some() {
-            return call_function_releasing(function, bound, args, release);
-        }
-        call_with(callee, args).inspect(|_| release())
+        call_releasing(callee, Args::new(values, names), release)
     })
 }
 

@@ -109,9 +109,9 @@ pub fn safe_point(_: &Frame, _: &Site) -> PyResult<()> {
 }
 
 /// For a generic body, at an entry of its typed body. `Jumped` is for the interpreter to go on somewhere else.
-extern "C" fn enter_typed(frame: &Frame, site: &Site, function: u32) -> Flow {
+extern "C" fn enter_typed(frame: &Frame, site: &Site) -> Flow {
     frame.set_site(site);
-    match crate::typed::enter(frame, function) {
+    match crate::typed::enter(frame) {
         Flow::Next if std::ptr::eq(frame.site(), site) => Flow::Next,
         Flow::Next => Flow::Jumped,
         flow => flow,

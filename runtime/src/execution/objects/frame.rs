@@ -80,9 +80,16 @@ impl FrameObject {
 
     /// The frame that many calls up from the running one.
     pub fn at_depth(depth: usize) -> Option<Ref<Self>> {
-        Frame::with_current(|frame| {
-            std::iter::successors(Some(frame), |frame| frame.caller()).nth(depth).map(Frame::object)
-        })?
+        let innermost = Frame::with_current(|frame| Frame::innermost_object(Some(frame), None));
+        std::iter::successors(innermost.unwrap_or_else(|| Frame::innermost_object(None, None)), |object| {
+            object.f_back()
+        })
+        .nth(depth)
+    }
+
+    /// Stands for a function that is running as typed code.
+    pub(in crate::execution) fn of_typed(routine: &Ref<Routine>, point: Point, back: Option<Ref<Self>>) -> Ref<Self> {
+        Ref::new(Self { back: Field::new(back), ..Self::ended(routine, routine.line(point)) })
     }
 
     fn point(&self) -> Option<Point> {
@@ -137,7 +144,15 @@ impl FrameObject {
 
     #[getter]
     pub fn f_back(&self) -> Option<Ref<Self>> {
-        self.live.with(|frame| frame.caller().map(Frame::object)).unwrap_or_else(|| self.back.get())
+        self.live
+            .with(|frame| {
+                if frame.is_running() {
+                    Frame::innermost_object(frame.caller(), Some(frame))
+                } else {
+                    frame.caller().map(Frame::object)
+                }
+            })
+            .unwrap_or_else(|| self.back.get())
     }
 
     #[getter]

@@ -63,7 +63,7 @@ extern "C" fn slice(object: Lent, [start, stop, step]: &[Value; 3]) -> PyResult 
 
 extern "C" fn build(collection: Collection, items: *mut ManuallyDrop<Value>, count: usize) -> Value {
     // SAFETY: there are that many, and each is taken once; a string's are only lent.
-    let (mut take, lent) = unsafe {
+    let (take, lent) = unsafe {
         (|index| ManuallyDrop::take(&mut *items.add(index)), || std::slice::from_raw_parts(items.cast(), count))
     };
     match collection {

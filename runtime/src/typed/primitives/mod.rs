@@ -47,6 +47,8 @@ macro_rules! provide {
 }
 pub(super) use provide;
 
+nilpy_abi::export!(nilpy_abi::primitive::STATE => &raw const crate::core::state::STATE);
+
 provide! {
     Free => crate::core::release,
     Refill => crate::core::heap::refill,

@@ -1,14 +1,13 @@
 //! Attributes, calls and the rare operations.
 
 use std::cell::OnceCell;
-use std::mem::ManuallyDrop;
 
 use nilpy_abi::primitive::UNBOUND;
-use nilpy_ir::core::{Intrinsic, Point};
+use nilpy_ir::core::Intrinsic;
 
 use super::{Lent, MaybeLent, Words, done, provide};
 use crate::core::ValueSlice;
-use crate::execution::{self, FunctionAddress, Routine, operations};
+use crate::execution::{self, FunctionAddress, FunctionParts, Routine, operations};
 use crate::prelude::*;
 
 provide! {
@@ -108,13 +107,15 @@ extern "C" fn call_spread(callee: Lent, positional: Lent, keywords: MaybeLent) -
     operations::call_spread(&callee, &positional, keywords.as_ref().and_then(Value::exact))
 }
 
-extern "C" fn make_function(module: u32, code: u32, point: u32, values: *mut ManuallyDrop<Value>) -> Value {
-    let mut taken = 0;
-    Routine::embedded(module, code).make_function_at(Point(point), || {
-        taken += 1;
-        // SAFETY: typed code gives up one value for each operand and each cell of that instruction.
-        unsafe { ManuallyDrop::take(&mut *values.add(taken - 1)) }
-    })
+extern "C" fn make_function(
+    module: u32,
+    code: u32,
+    defaults: Option<Ref<Tuple>>,
+    closure: Option<Ref<Tuple>>,
+    annotations: Option<Value>,
+) -> Value {
+    let parts = FunctionParts { defaults, keyword_defaults: None, annotations, closure };
+    execution::make_function(Routine::embedded(module, code), parts, false)
 }
 
 extern "C" fn intrinsic(which: Intrinsic, operands: ValueSlice) -> PyResult {

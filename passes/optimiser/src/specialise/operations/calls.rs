@@ -349,7 +349,11 @@ impl Specialiser<'_, '_> {
         let (mro, name) = (&self.guesses.classes[&class].mro, "__init__".into());
         let definer = self.guesses.definer(mro, name);
         let mut before_definer = mro.iter().take_while(|&&ancestor| Some(ancestor) != definer);
-        if before_definer.any(|ancestor| self.guesses.classes[ancestor].is_record) { Member::Absent } else { self.special(class, name) }
+        if before_definer.any(|ancestor| self.guesses.classes[ancestor].is_record) {
+            Member::Absent
+        } else {
+            self.special(class, name)
+        }
     }
 
     pub(super) fn new_instance(&mut self, class: ClassId) -> Slot {

@@ -25,7 +25,7 @@ impl Specialiser<'_, '_> {
             Collection::Slice => Tag::Object,
             Collection::String => Tag::Str,
             Collection::Set => Tag::Set,
- Collection::Dict => Tag::Dict,
+            Collection::Dict => Tag::Dict,
         };
         // Pieces of a string are only read, and hashing may fail with the items still needed.
         let consumes = matches!(collection, Collection::Tuple | Collection::List | Collection::Slice);

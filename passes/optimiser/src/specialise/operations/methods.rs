@@ -189,14 +189,21 @@ impl Specialiser<'_, '_> {
         };
         let (name, object) = (Name::from(name.as_str()), operands[2]);
         let Some(after) = self.analyses.shapes.0.get(&current).map(|shape| shape.number) else { return Some(()) };
-        if self.content(operands[0]) != Content::Static(Static::Native("builtins.super".into())) || self.guesses.classes[&current].is_remade {
+        if self.content(operands[0]) != Content::Static(Static::Native("builtins.super".into()))
+            || self.guesses.classes[&current].is_remade
+        {
             return Some(());
         }
         let predict = |s: &Self, class: ClassId| {
             let mro = &s.guesses.classes[&class].mro;
             let later = &mro[mro.iter().position(|&ancestor| ancestor == current)? + 1..];
-            let is_generated = name.as_str().starts_with("__") && later.iter().any(|ancestor| s.guesses.classes[ancestor].is_record);
-            if let (Member::Method(function), false) = (class_member(s.guesses, later, name), is_generated) { Some(function) } else { None }
+            let is_generated =
+                name.as_str().starts_with("__") && later.iter().any(|ancestor| s.guesses.classes[ancestor].is_record);
+            if let (Member::Method(function), false) = (class_member(s.guesses, later, name), is_generated) {
+                Some(function)
+            } else {
+                None
+            }
         };
         self.expect(object)?;
         for ((first, last), function) in self.cases(object, predict).0 {

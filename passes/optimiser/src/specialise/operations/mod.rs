@@ -23,7 +23,7 @@ use nilpy_abi::Tag;
 use nilpy_abi::layout::cell;
 use nilpy_abi::plan::{Cause, Then};
 use nilpy_abi::primitive::Primitive;
-use nilpy_ir::core::{Constant, Intrinsic, Op, Operand, Reg};
+use nilpy_ir::core::{CodeId, Collection, Constant, Intrinsic, Op, Operand, Reg};
 use nilpy_ir::machine::{self, Class, Condition, WordOp};
 
 pub use self::integers::Lazy;
@@ -101,7 +101,11 @@ impl Specialiser<'_, '_> {
             Op::RangeStart { .. } => self.start_range([slots[0], slots[1], slots[2]]),
             Op::IterNext(state) => self.step(state.registers().map(|register| self.register(register))),
 
-            Op::MakeFunction { captures, .. } => self.make_function(&slots, captures),
+            Op::MakeFunction { code, defaults, keyword_defaults, captures, once: false, .. }
+                if keyword_defaults.is_empty() =>
+            {
+                self.make_function(*code, &slots[..defaults.len()], slots.get(defaults.len()).copied(), captures)
+            }
             Op::Yield(_) => self.evaluate(slots[0]).and_then(|()| self.hand_back(Some(slots[0]))),
             Op::Delegate(_) => self.hand_back(None),
             Op::Intrinsic(which, _) => self.intrinsic(*which, &slots),
@@ -110,6 +114,7 @@ impl Specialiser<'_, '_> {
             | Op::StoreName(..)
             | Op::DeleteName(_)
             | Op::DeleteCell(_)
+            | Op::MakeFunction { .. }
             | Op::MakeClass { .. }
             | Op::Import { .. }
             | Op::ImportFrom { .. }
@@ -279,15 +284,26 @@ impl Specialiser<'_, '_> {
         equal(self.word(WordOp::Or, tags, payloads), 0)
     }
 
-    fn make_function(&mut self, operands: &[Slot], captures: &[Reg]) -> Flow<Slot> {
-        operands.iter().try_for_each(|&slot| self.evaluate(slot))?;
-        let cells = captures.iter().map(|&register| self.register(register));
-        let slots: Vec<Slot> = operands.iter().copied().chain(cells).collect();
-        let code = code_ref(self.program, self.frame().function);
-        let mut arguments =
-            [code.module, code.code, self.frame().point.0].map(|number| i64::from(number).into()).to_vec();
-        arguments.push(self.in_memory(&slots, true));
-        self.call_primitive(Primitive::MakeFunction, &arguments, Then::Nothing)
+    fn make_function(
+        &mut self,
+        code: CodeId,
+        defaults: &[Slot],
+        annotations: Option<Slot>,
+        captures: &[Reg],
+    ) -> Flow<Slot> {
+        defaults.iter().try_for_each(|&slot| self.evaluate(slot))?;
+        let cells: Vec<Slot> = captures.iter().map(|&register| self.register(register)).collect();
+        cells.iter().for_each(|&cell| self.refine(cell, Tag::Cell.into()));
+        let code = code_ref(self.program, self.program.function_of(self.program[self.frame().function].module, code));
+        let mut arguments = [code.module, code.code].map(|number| i64::from(number).into()).to_vec();
+        for items in [defaults, &cells] {
+            let tuple = if items.is_empty() { None } else { self.build(Collection::Tuple, items) };
+            arguments.push(tuple.map_or(0.into(), |tuple| self.hand_over(tuple).1));
+        }
+        let annotations = annotations.unwrap_or_else(|| self.scratch(Val::UNSET));
+        arguments.extend(<[machine::Operand; 2]>::from(self.hand_over(annotations)));
+        let [_, function] = self.primitive(Primitive::MakeFunction, &arguments, Class::Word);
+        Some(self.scratch(Val::held(Content::tagged(Tag::Closure, function), Hold::Owned)))
     }
 
     fn intrinsic(&mut self, which: Intrinsic, operands: &[Slot]) -> Flow<Slot> {

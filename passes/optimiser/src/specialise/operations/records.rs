@@ -29,13 +29,21 @@ pub enum Source {
 
 impl Specialiser<'_, '_> {
     /// Binds a call of a dataclass whose constructor only stores its arguments.
-    pub(super) fn record_sources(&self, class: ClassId, count: usize, keywords: &[SmolStr]) -> Option<Vec<(Name, Source)>> {
+    pub(super) fn record_sources(
+        &self,
+        class: ClassId,
+        count: usize,
+        keywords: &[SmolStr],
+    ) -> Option<Vec<(Name, Source)>> {
         let mro = &self.guesses.classes[&class].mro;
-        let is_simple = |ancestor: &ClassId| !self.guesses.classes[ancestor].has_field_options && !self.program[ancestor.body()].has_pseudo_fields;
+        let is_simple = |ancestor: &ClassId| {
+            !self.guesses.classes[ancestor].has_field_options && !self.program[ancestor.body()].has_pseudo_fields
+        };
         let has_hook = self.guesses.definer(mro, "__post_init__".into()).is_some();
         let (fields, given) = (self.guesses.record_fields(class), count - keywords.len());
         let is_named_once = |keyword: &SmolStr| fields.iter().skip(given).any(|field| field.as_str() == keyword);
-        (mro.iter().all(is_simple) && !has_hook && given <= fields.len() && keywords.iter().all(is_named_once)).then_some(())?;
+        (mro.iter().all(is_simple) && !has_hook && given <= fields.len() && keywords.iter().all(is_named_once))
+            .then_some(())?;
         let source = |(index, &name): (usize, &Name)| {
             let named = keywords.iter().position(|keyword| keyword == name.as_str()).map(|position| given + position);
             matches!(self.member(class, name), Member::Field(_)).then_some(())?;
@@ -44,18 +52,26 @@ impl Specialiser<'_, '_> {
             }
             let default = self.guesses.of(Place::ClassAttribute(self.guesses.definer(mro, name)?, name));
             let is_made = self.guesses.classes[&self.guesses.definer(mro, name)?].has_other_factory;
-            Some((name, match self.guesses.atoms(default)[..] {
-                _ if is_made => return None,
-                [Atom::List(_)] => Source::Empty(Collection::List, Tag::List),
-                [Atom::Dict(_)] => Source::Empty(Collection::Dict, Tag::Dict),
-                [Atom::Set(_)] => Source::Empty(Collection::Set, Tag::Set),
-                _ => Source::Default,
-            }))
+            Some((
+                name,
+                match self.guesses.atoms(default)[..] {
+                    _ if is_made => return None,
+                    [Atom::List(_)] => Source::Empty(Collection::List, Tag::List),
+                    [Atom::Dict(_)] => Source::Empty(Collection::Dict, Tag::Dict),
+                    [Atom::Set(_)] => Source::Empty(Collection::Set, Tag::Set),
+                    _ => Source::Default,
+                },
+            ))
         };
         fields.iter().enumerate().map(source).collect()
     }
 
-    pub(super) fn construct_record(&mut self, class: ClassId, sources: &[(Name, Source)], arguments: &[Slot]) -> Flow<Slot> {
+    pub(super) fn construct_record(
+        &mut self,
+        class: ClassId,
+        sources: &[(Name, Source)],
+        arguments: &[Slot],
+    ) -> Flow<Slot> {
         let fields = sources.iter().map(|&(name, source)| {
             let filled = match source {
                 Source::Argument(_) => Filled::Given,
@@ -73,7 +89,8 @@ impl Specialiser<'_, '_> {
             values.push(match source {
                 Source::Argument(index) => arguments[index],
                 Source::Default => {
-                    let (address, mro) = (in_data(self.data.static_at(Static::Default(class, name))), &self.guesses.classes[&class].mro);
+                    let (address, mro) =
+                        (in_data(self.data.static_at(Static::Default(class, name))), &self.guesses.classes[&class].mro);
                     let guess = self.guesses.of(Place::ClassAttribute(self.guesses.definer(mro, name)?, name));
                     self.load_cell(address, Cell::TupleItem, guess)?
                 }
@@ -100,7 +117,8 @@ impl Specialiser<'_, '_> {
     }
 
     fn assume_enumeration(&mut self, class: ClassId, member: Option<(String, u32)>) {
-        let (record, is_integer) = (self.data.static_at(Static::Enumeration(class)), self.guesses.classes[&class].enumeration == Some(true));
+        let (record, is_integer) =
+            (self.data.static_at(Static::Enumeration(class)), self.guesses.classes[&class].enumeration == Some(true));
         self.assume(Assumption::Enumeration { class: record, is_integer, member });
     }
 
@@ -148,7 +166,8 @@ impl Specialiser<'_, '_> {
         }
         self.load_enumeration(class);
         self.assume_enumeration(class, None);
-        let is_member = if self.tags(object).meets(Tags::ANY) { self.is_member_of(object, class) } else { always(false) };
+        let is_member =
+            if self.tags(object).meets(Tags::ANY) { self.is_member_of(object, class) } else { always(false) };
         self.when(is_member, |s| s.generic_attribute(Primitive::GetAttribute, &[object], format!("_{name}_").into()))
     }
 
