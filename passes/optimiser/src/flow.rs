@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use fixedbitset::FixedBitSet;
-use nilpy_ir::core::{Access, Code, Core, Point, Reg, Temporaries};
+use nilpy_ir::core::{Access, Code, Core, Op, Point, Reg, Temporaries};
 use nilpy_ir::graph::{BlockId, Graph};
 use rustc_hash::FxHashMap;
 
@@ -118,8 +118,9 @@ impl Flow {
                     inst.for_each_access(|register, access| {
                         current.set(register.index(), reads(access) && current[register.index()])
                     });
+                    let only_clears = matches!(inst.op, Op::Clear(_));
                     inst.for_each_access(|register, access| {
-                        if reads(access) {
+                        if reads(access) && !only_clears {
                             current.insert(register.index());
                         }
                     });

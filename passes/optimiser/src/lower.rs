@@ -28,13 +28,13 @@ pub fn lower(mut function: typed::Function, addresses: &Addresses) -> machine::F
     builder.function.stack_bytes = function.stack_bytes;
     builder.function.exit_handler = addresses.primitives[Primitive::Exit as usize];
 
-    // Blocks are renumbered in the order of their code, with room for the two that each allocation adds.
+    // Blocks are renumbered in the order of their code, with room for the three that each allocation adds.
     let mut numbers = vec![BlockId::ENTRY; function.graph.len()];
     let mut count = 0;
     for &id in &function.layout {
         numbers[id.index()] = BlockId(count);
         count +=
-            1 + 2 * function.graph[id].insts.iter().filter(|inst| matches!(inst, typed::Inst::Allocate { .. })).count()
+            1 + 3 * function.graph[id].insts.iter().filter(|inst| matches!(inst, typed::Inst::Allocate { .. })).count()
                 as u32;
     }
     for _ in 1..count {
@@ -124,13 +124,18 @@ impl Lowering<'_> {
         self.builder.push(lowered);
     }
 
-    /// Pops a free list, in the next two blocks.
+    /// Pops a free list, in the next three blocks.
     fn allocate(&mut self, dst: Value, bytes: i32) {
         let (start, list) = (self.builder.current, self.state(state::FREE_LISTS + 8 * (bytes / heap::GRANULE)));
-        let (refill, done) = (BlockId(start.0 + 1), BlockId(start.0 + 2));
+        let [pop, refill, done] = [1, 2, 3].map(|after| BlockId(start.0 + after));
         let first = self.builder.load(Width::U64, list);
         let is_available = Condition::Word(Relation::NotEqual, first.into(), 0.into());
-        self.builder.branch(is_available, Edge { target: done, arguments: vec![first.into()] }, refill);
+        self.builder.branch(is_available, pop, refill);
+
+        self.builder.switch_to(pop);
+        let next = self.builder.load(Width::U64, Address::at(first, heap::NEXT_FREE));
+        self.builder.store(Width::U64, list, next);
+        self.builder.jump(Edge { target: done, arguments: vec![first.into()] });
 
         self.builder.switch_to(refill);
         let fresh = self.builder.value(Class::Word);
@@ -145,11 +150,9 @@ impl Lowering<'_> {
         self.builder.jump(Edge { target: done, arguments: vec![fresh.into()] });
 
         let graph = &mut self.builder.function.graph;
-        graph[refill].head.cold = true;
+        (graph[pop].head.cold, graph[refill].head.cold) = (graph[start].head.cold, true);
         graph[done].head = machine::Head { parameters: vec![dst], cold: graph[start].head.cold };
         self.builder.switch_to(done);
-        let next = self.builder.load(Width::U64, Address::at(dst, heap::NEXT_FREE));
-        self.builder.store(Width::U64, list, next);
     }
 
     fn place(&self, inst: &mut Inst) {

@@ -12,7 +12,7 @@ use crate::representation::Tags;
 use crate::shapes::{Member, class_member};
 use crate::specialise::data::Static;
 use crate::specialise::emit::{equal, in_data};
-use crate::specialise::state::{Cell, Progress, Slot, Val};
+use crate::specialise::state::{Cell, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
 /// Values that could have a `__get__` or a `__set__`.
@@ -209,11 +209,10 @@ impl Specialiser<'_, '_> {
             if !order.contains(&index) {
                 order.push(index);
             }
-            self.path.progress = Progress::Finished;
             let new = self.pass(value);
             let old = std::mem::replace(&mut self.path[Slot::Field(id, index as usize)], new);
             let old = self.scratch(old);
-            self.release(old);
+            self.release_replaced(old);
             return self.none();
         }
         let (field, payload) = (self.field(object, index), self.payload(object));

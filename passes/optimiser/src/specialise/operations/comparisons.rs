@@ -177,6 +177,9 @@ impl Specialiser<'_, '_> {
         self.evaluate(value)?;
         self.hint(value, crate::inference::Atom::Bool);
         self.expect(value)?;
+        if self.is(value, Bool) && !negated {
+            return Some(value);
+        }
         if let Some((bits, _)) = self.as_integer(value) {
             return self.flag(self.is_nonzero(bits), negated);
         }

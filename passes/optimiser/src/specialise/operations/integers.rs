@@ -162,6 +162,14 @@ impl Specialiser<'_, '_> {
             }
         }
         let divisor = self.checked_right_operand(op, left, right, guess)?;
+        let (dividend, by) = (self.as_lazy(left), self.lazies[divisor].range());
+        // Once it is checked, the dividend fits a word, and the division can become a multiplication.
+        let is_plain_division = matches!(op, BinaryOp::FloorDivide | BinaryOp::Modulo)
+            && by.within(SMALL_MODULUS)
+            && by.constant().is_some_and(|by| by.count_ones() > 1);
+        if is_plain_division && !self.lazies[dividend].is_big() && !self.has_large_factor(dividend) {
+            self.evaluate(left)?;
+        }
         let operands = [self.as_lazy(left), divisor];
         let [a, b] = operands.map(|id| self.lazies[id]);
         let range = range_of_operation(op, a.range(), b.range());
@@ -180,6 +188,13 @@ impl Specialiser<'_, '_> {
             self.evaluate(result)?;
         }
         Some(result)
+    }
+
+    fn has_large_factor(&self, id: Idx<Lazy>) -> bool {
+        match self.lazies[id] {
+            Lazy::Operation { operands, .. } => operands.into_iter().any(|operand| self.has_large_factor(operand)),
+            lazy => lazy.range().constant().is_some_and(|factor| factor.abs() > SMALL_MODULUS.high),
+        }
     }
 
     /// Exits where a divisor or a shift count would raise.
@@ -238,6 +253,10 @@ impl Specialiser<'_, '_> {
         self.consumer(self.site()).is_some_and(|(_, op)| !matches!(op, BinaryOp::Divide | BinaryOp::Power))
     }
 
+    fn feeds_unsigned(&self) -> bool {
+        self.consumer(self.site()).is_some_and(|(site, _)| self.guess_has(self.guesses.result(site), Atom::Word))
+    }
+
     fn is_masked_later(&self) -> bool {
         let mut consumers = std::iter::successors(self.consumer(self.site()), |&(site, _)| self.consumer(site));
         consumers.any(|(_, op)| matches!(op, BinaryOp::And | BinaryOp::Modulo))
@@ -257,8 +276,9 @@ impl Specialiser<'_, '_> {
         }
         let root = Id::from(chosen.nodes.len() - 1);
         let range = chosen.node(root).1;
-        let is_unsigned =
-            self.guess_has(self.path[slot].guess, Atom::Word) || self.guess_has(self.path[slot].guess, Atom::Big);
+        let is_unsigned = self.guess_has(self.path[slot].guess, Atom::Word)
+            || self.guess_has(self.path[slot].guess, Atom::Big)
+            || self.feeds_unsigned();
         let value = match chosen.node(root).0 {
             _ if range.within(Range::SIGNED) || (range.within(Range::UNSIGNED) && is_unsigned) => {
                 Val::int(self.low_bits(&chosen, root), range)

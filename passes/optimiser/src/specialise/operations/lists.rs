@@ -9,7 +9,7 @@ use nilpy_terms::integers::Range;
 use crate::inference::{Atom, Place, Type};
 use crate::representation::{Expected, Tags};
 use crate::specialise::emit::{compare, equal};
-use crate::specialise::state::{Computation, Content, Hold, Progress, Slot, Val};
+use crate::specialise::state::{Computation, Content, Hold, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
 /// No container is larger than the address space.
@@ -139,8 +139,7 @@ impl Specialiser<'_, '_> {
         let old = self.scratch(if are_scalars { Val::NONE } else { Val::variant(old_tag, old, old_tags, Hold::Owned) });
         let (_, payload) = self.give_away(value);
         self.store(Width::U64, address, payload);
-        self.path.progress = Progress::Finished;
-        self.release(old);
+        self.release_replaced(old);
         self.none()
     }
 

@@ -8,7 +8,7 @@ use nilpy_abi::layout::{frame, variant};
 use nilpy_ir::machine::{Address, Class, Operand, Width};
 use nilpy_ir::typed::Inst;
 
-use super::{Content, Hold, Slot, Val};
+use super::{Content, Hold, Progress, Slot, Val};
 use crate::representation::Tags;
 use crate::specialise::Specialiser;
 
@@ -145,6 +145,14 @@ impl Specialiser<'_, '_> {
             self.path.known.forget_heap();
             self.calls_out = true;
         }
+    }
+
+    /// Releases what a store has replaced. The instruction is done with its operands, so they need no counts for this.
+    pub(in crate::specialise) fn release_replaced(&mut self, old: Slot) {
+        self.path.progress = Progress::Finished;
+        let scratch = (self.scratch_base()..self.path.slots.len()).map(Slot::Stack);
+        self.taken().into_iter().chain(scratch).for_each(|slot| self.forget_if_spare(slot));
+        self.release(old);
     }
 
     /// Empties and removes the scratch slots from `base` up.

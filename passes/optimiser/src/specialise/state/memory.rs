@@ -5,7 +5,7 @@ use nilpy_abi::layout::{slot, variant};
 use nilpy_ir::machine::{Address, Class, Condition, Operand, Relation, Width, WordOp};
 use nilpy_terms::integers::Range;
 
-use super::{Content, Hold, Progress, Slot, Val};
+use super::{Content, Hold, Slot, Val};
 use crate::inference::Type;
 use crate::representation::{Expected, Tags};
 use crate::specialise::emit::{compare, equal};
@@ -134,9 +134,7 @@ impl Specialiser<'_, '_> {
         let (_, payload) = self.hand_over(value);
         self.store(Width::U64, address.plus(variant::PAYLOAD), payload);
         self.path.known.stored(address, self.path[value].content);
-        self.path.progress = Progress::Finished;
-        self.forget_if_spare(value);
-        self.release(old);
+        self.release_replaced(old);
         Some(())
     }
 

@@ -1,8 +1,10 @@
 //! Where paths merge.
 
+use indexmap::IndexMap;
 use nilpy_abi::Tag;
 use nilpy_ir::machine::{Class, Edge, Operand, Terminator};
 use nilpy_terms::integers::Range;
+use rustc_hash::FxBuildHasher;
 
 use super::{Content, Hold, Path, Slot, Val};
 use crate::program::ClassId;
@@ -58,21 +60,24 @@ impl Specialiser<'_, '_> {
             });
         }
         let block = self.new_block(paths.iter().all(|path| self.out.graph[path.block].head.cold));
-        let is_shared = |column: usize| edges.iter().all(|edge| edge[column] == edges[0][column]);
         let mut merged = Path { block, is_placed: false, ..paths[0].clone() };
-        let mut column = 0;
+        // Slots that agree on every path share a parameter, and so are still known to hold the same value.
+        let (mut parameters, mut next) = (IndexMap::<(Vec<Operand>, Class), Operand, FxBuildHasher>::default(), 0);
         for &(position, form, hold) in &differing {
             let content = self.content_in(form, |s, class| {
-                column += 1;
-                if is_shared(column - 1) { edges[0][column - 1] } else { s.parameter(block, class).into() }
+                let arguments: Vec<Operand> = edges.iter().map(|edge| edge[next]).collect();
+                next += 1;
+                if arguments.iter().all(|&argument| argument == arguments[0]) {
+                    return arguments[0];
+                }
+                *parameters.entry((arguments, class)).or_insert_with(|| s.parameter(block, class).into())
             });
             let slot = leaves[0][position];
             merged[slot] = Val::held(content, hold).guessed(merged[slot].guess);
         }
-        for (path, edge) in paths.iter().zip(&edges) {
-            let arguments =
-                edge.iter().enumerate().filter(|&(column, _)| !is_shared(column)).map(|(_, &operand)| operand);
-            self.out.graph[path.block].end = Terminator::Jump(Edge { target: block, arguments: arguments.collect() });
+        for (index, path) in paths.iter().enumerate() {
+            let arguments = parameters.keys().map(|(arguments, _)| arguments[index]).collect();
+            self.out.graph[path.block].end = Terminator::Jump(Edge { target: block, arguments });
             merged.known.intersect(&path.known);
         }
         self.switch_to(merged);
