@@ -152,6 +152,9 @@ impl GetSetDescriptor {
         if this.tag() == Tag::Builtin || *name != *"__dict__" || object.is_a::<Class>() {
             return Err(attribute_error!("attribute '{name}' of '{}' objects is not writable", owner.full_name()));
         }
+        if value.is_none() && owner.is_native() {
+            return Err(type_error!("cannot delete __dict__"));
+        }
         let dict = value.map_or_else(|| Some(Dict::new()), Value::downcast_ref);
         let dict =
             dict.ok_or_else(|| type_error!("__dict__ must be set to a dictionary, not a '{}'", values[1].type_name()))?;

@@ -118,8 +118,8 @@ callable_class! {
     }
 
     #[getter]
-    fn __module__(this: Callable) -> Option<Ref<Str>> {
-        this.builtin.module().map(Str::interned)
+    fn __module__(this: Callable) -> Option<&'static str> {
+        this.builtin.module()
     }
 }
 

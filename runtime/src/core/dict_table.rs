@@ -8,6 +8,8 @@ use super::{Borrowed, PyResult, Slot, Trace, Value, Visitor};
 
 /// Up to this many entries are simply scanned.
 const MOST_SCANNED: usize = 8;
+/// As in CPython, where it decides what an iterator makes of a key that is removed and added again.
+const LEAST_ROOM: usize = 5;
 /// In place of a value's tag: the payload points to a slot.
 const FORWARDED: u8 = 0xfe;
 /// An index cell whose entry was removed. Its position is past any entry's.
@@ -164,7 +166,7 @@ impl Table {
         let room = u32::try_from(room).unwrap_or_else(|_| crate::process::out_of_memory());
         entries.shrink_to(room as usize);
         entries.reserve_exact(room as usize - entries.len());
-        Self { entries, index: vec![0; cells].into(), room, first: 0 }
+        Self { entries, index: vec![0; cells].into(), room: room.max(LEAST_ROOM as u32), first: 0 }
     }
 
     pub fn first(&self) -> usize {
@@ -250,7 +252,7 @@ impl Table {
             entries.retain(|entry| entry.key().is_some());
             entries.splice(0..0, std::iter::repeat_with(Entry::default).take(gap));
         }
-        *self = Self::around(entries, (length * 2).max(4) + gap);
+        *self = Self::around(entries, (length * 2).max(LEAST_ROOM) + gap);
         (gap..gap + length).for_each(|position| self.link(self.entries[position].hash(), position));
         self.first = gap as u32;
         self.room -= self.first;

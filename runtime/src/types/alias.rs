@@ -88,8 +88,8 @@ impl GenericAlias {
         Ok(self.with(substitute(this, &self.arguments, types)?, self.is_unpacked))
     }
 
-    fn __iter__(&self) -> PyResult {
-        iter(&tuple![self.with(self.arguments.clone(), true)])
+    fn __iter__(&self) -> Unpacker {
+        Unpacker(Some(Ref::new(self.with(self.arguments.clone(), false))).into())
     }
 
     #[reflected]
@@ -111,7 +111,7 @@ impl GenericAlias {
 
     fn __reduce__(&self, this: &Value) -> PyResult {
         if self.is_unpacked {
-            return Ok(tuple![builtin("next")?, tuple![self.__iter__()?]]);
+            return Ok(tuple![builtin("next")?, tuple![self.__iter__()]]);
         }
         Ok(tuple![this.class(), (&self.origin, &self.arguments)])
     }
@@ -149,5 +149,20 @@ impl GenericAlias {
     #[getter]
     fn __typing_unpacked_tuple_args__(&self) -> Option<&Tuple> {
         (self.is_unpacked && self.origin.is(&Tuple::class().as_value())).then_some(&self.arguments)
+    }
+}
+
+/// Gives the unpacked form of an alias, once.
+#[derive(Trace)]
+struct Unpacker(Field<Option<Ref<GenericAlias>>>);
+
+#[class("generic_alias_iterator")]
+impl Unpacker {
+    fn __next__(&self) -> Option<GenericAlias> {
+        self.0.take().map(|alias| alias.with(alias.arguments.clone(), true))
+    }
+
+    fn __reduce__(&self) -> PyResult {
+        Ok(tuple![builtin("iter")?, tuple![self.0.get().map_or_else(|| tuple![], Value::from)]])
     }
 }

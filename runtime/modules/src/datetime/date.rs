@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, NaiveDate, Weekday};
 use nilpy_runtime::prelude::*;
-use nilpy_runtime::struct_sequence;
+use nilpy_runtime::types::struct_sequence;
 
 use super::clock::Time;
 use super::delta::{DAY, TimeDelta};
@@ -83,7 +83,23 @@ impl Date {
     }
 }
 
-struct_sequence!(IsoCalendarDate, "datetime.IsoCalendarDate", ["year", "week", "weekday"]);
+struct IsoCalendarDate;
+
+#[class("datetime.IsoCalendarDate", base = Tuple, members("year", "week", "weekday"), frozen)]
+impl IsoCalendarDate {
+    fn __new__(#[named] year: i32, week: i32, weekday: i32) -> Value {
+        struct_sequence::make(Self::class(), 3, &[year, week, weekday].map(Value::from))
+    }
+
+    fn __repr__(this: &Instance) -> PyResult<StrBuilder> {
+        struct_sequence::describe(this, &["year", "week", "weekday"])
+    }
+
+    /// The class has no public name, so a pickle holds a plain tuple.
+    fn __reduce__(this: &Tuple) -> Value {
+        tuple![Tuple::class(), tuple![this]]
+    }
+}
 
 #[methods(CONSTRUCTOR)]
 impl Date {
@@ -212,11 +228,7 @@ impl Date {
     }
 
     fn isocalendar(self) -> Value {
-        IsoCalendarDate::make(&[
-            self.0.iso_week().year().into(),
-            self.0.iso_week().week().into(),
-            self.isoweekday().into(),
-        ])
+        IsoCalendarDate::__new__(self.0.iso_week().year(), self.0.iso_week().week() as i32, self.isoweekday() as i32)
     }
 
     #[getter]

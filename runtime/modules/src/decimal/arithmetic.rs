@@ -164,7 +164,7 @@ impl Calculator {
             }
             return Some(self.fit(power));
         }
-        Some(self.divide(&Number::finite(false, 1_u8, 0), &power)).filter(|_| self.signals.contains(Signals::Inexact))
+        Some(self.divide(&Number::finite(false, 1_u8, 0), &power.trimmed(i64::MAX)))
     }
 
     pub fn sqrt(&mut self, number: &Number) -> Number {

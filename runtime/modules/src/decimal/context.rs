@@ -25,7 +25,6 @@ pub fn define_templates(module: &Dict) {
         ("BasicContext", 9, Rounding::HalfUp, usual | Signals::Underflow | Signals::Clamped),
         ("ExtendedContext", 9, Rounding::HalfEven, Signals::empty()),
     ];
-    TEMPLATES.take();
     for (name, precision, rounding, traps) in templates {
         let settings = Calculator {
             precision,
@@ -144,8 +143,8 @@ impl Context {
                 "Emax" => self.set_Emax(value.to()?),
                 "capitals" => self.set_capitals(value.to()?),
                 "clamp" => self.set_clamp(value.to()?),
-                "flags" => self.set_flags(value),
-                _ => self.set_traps(value),
+                "flags" => Signals::from_list_or_dict(value).map(|flags| self.flags.set(flags)),
+                _ => Signals::from_list_or_dict(value).map(|traps| self.traps.set(traps)),
             }?;
         }
         Ok(())
@@ -234,6 +233,10 @@ impl Context {
         })
     }
 
+    fn _apply(&self, number: &Decimal) -> PyResult<Decimal> {
+        self.calculate(|calculator| calculator.fit(number.0.clone()))
+    }
+
     fn create_decimal_from_float(&self, value: &Value) -> PyResult<Decimal> {
         let number = Decimal::exactly(value)?.0;
         self.calculate(|calculator| calculator.fit(number))
@@ -310,7 +313,7 @@ impl Context {
 
     #[setter]
     fn set_flags(&self, flags: &Value) -> PyResult<()> {
-        Signals::from_value(flags).map(|flags| self.flags.set(flags))
+        Signals::from_dict(flags).map(|flags| self.flags.set(flags))
     }
 
     #[getter]
@@ -320,7 +323,7 @@ impl Context {
 
     #[setter]
     fn set_traps(&self, traps: &Value) -> PyResult<()> {
-        Signals::from_value(traps).map(|traps| self.traps.set(traps))
+        Signals::from_dict(traps).map(|traps| self.traps.set(traps))
     }
 }
 

@@ -90,6 +90,9 @@ impl Spec {
 
 pub fn format(number: &Number, spec: &str, context: &Context) -> PyResult<String> {
     let spec = Spec::parse(spec).ok_or_else(|| value_error!("invalid format string"))?;
+    if String::new().try_reserve(spec.width.max(spec.precision.unwrap_or(0) as usize)).is_err() {
+        return Err(exceptions::memory_error());
+    }
     let (shown, whole, mut rest) = number
         .special_name()
         .map_or_else(|| spec.digits(number, context), |name| (number.clone(), String::new(), name));

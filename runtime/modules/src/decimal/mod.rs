@@ -18,7 +18,18 @@ use rounding::Rounding;
 
 static DECIMAL_TUPLE: Global<Field> = Global::new(Field::new(Value::NONE));
 
-fn define_attributes(dict: &Dict) -> PyResult<()> {
+/// A second import shares the first one's exceptions and contexts.
+fn define_attributes(module: &Dict) -> PyResult<()> {
+    static ATTRIBUTES: Global<Field> = Global::new(Field::new(Value::NONE));
+    if ATTRIBUTES.get().is_none() {
+        let dict = Dict::new();
+        create_attributes(&dict)?;
+        ATTRIBUTES.set(dict.into());
+    }
+    module.merge(&ATTRIBUTES.get())
+}
+
+fn create_attributes(dict: &Dict) -> PyResult<()> {
     signals::define(dict)?;
     context::define_templates(dict);
     Rounding::NAMES.iter().for_each(|name| dict.define(name, Str::interned(name)));

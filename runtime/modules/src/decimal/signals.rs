@@ -97,10 +97,16 @@ impl Signals {
         Self::every().iter().find(|signal| signal.exception().is(class)).ok_or_else(not_a_signal)
     }
 
-    /// From a list of classes, or a mapping from each to whether it is set.
-    pub fn from_value(given: &Value) -> PyResult<Self> {
+    pub fn from_list_or_dict(given: &Value) -> PyResult<Self> {
+        given.downcast::<List>().map_or_else(
+            || Self::from_dict(given),
+            |classes| classes.iter().map(|class| Self::of_exception(&class)).collect(),
+        )
+    }
+
+    /// From a mapping of each class to whether it is set.
+    pub fn from_dict(given: &Value) -> PyResult<Self> {
         match given.base().view() {
-            View::List(classes) => classes.iter().map(|class| Self::of_exception(&class)).collect(),
             View::Dict(dict) => {
                 let setting = |signal: Self| {
                     dict.get(&signal.exception())?
@@ -170,7 +176,7 @@ impl SignalDict {
     }
 
     fn __compare__(&self, other: &Value, op: CompareOp) -> PyResult {
-        match Signals::from_value(other).catch::<exceptions::Exception>()?.filter(|_| !other.is_a::<List>()) {
+        match Signals::from_dict(other).catch::<exceptions::Exception>()? {
             Some(other) => op.on_equality(|| Ok(self.0.get() == other)),
             None => Ok(Value::NOT_IMPLEMENTED),
         }

@@ -75,14 +75,13 @@ impl Saver<'_> {
             self.output.put(opcode, &code.to_le_bytes()[..width]);
             return Ok(());
         }
+        let last_part = || Value::from(path.to_str().rsplit('.').next());
         match holder {
             _ if self.protocol >= 4 => {
-                self.save_all([module, path.into()].into_iter()).map(|()| self.emit(STACK_GLOBAL))?
+                self.save_all([module, (&path).into()].into_iter()).map(|()| self.emit(STACK_GLOBAL))?
             }
-            Some(holder) => {
-                self.save_reduced(&[builtin("getattr")?, tuple![holder, path.to_str().rsplit('.').next()]], None)?
-            }
-            None => self.save_names(module, path.into())?,
+            Some(holder) => self.save_reduced(&[builtin("getattr")?, tuple![holder, last_part()]], None)?,
+            None => self.save_names(module, last_part())?,
         }
         if object.tag() >= Tag::Builtin {
             self.remember(object);
