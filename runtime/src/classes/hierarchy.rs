@@ -220,7 +220,10 @@ impl Class {
     }
 
     fn wrap_value(&self, value: Value) -> Value {
-        if value.class().is(self) { value } else { Instance::wrapping(self, value).into() }
+        if value.class().is(self) || self.is_native() && value.is_instance_of(self) {
+ return value;
+ }
+ Instance::wrapping(self, value.base().clone()).into()
     }
 }
 

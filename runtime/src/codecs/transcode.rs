@@ -69,7 +69,7 @@ impl Decoder<'_> {
         loop {
             let input = object.as_ref().map_or(bytes, |object| object);
             match convert(input, at, &mut output)? {
-                None => return Ok((output.finish(), input.len())),
+                None => return Ok((output.finish(), bytes.len())),
                 Some(fault) if fault.is_incomplete && !self.is_final => {
                     return Ok((output.finish(), fault.range.start));
                 }

@@ -95,6 +95,10 @@ impl Builtin {
     #[cold]
     fn wrong_type(&self, given: &Value, index: usize, expected: fn() -> String) -> Raised {
         let parameter = self.parameters.names.split(' ').nth(index).unwrap_or_default();
+        // The functions of `os` word it differently.
+        if expected().contains("os.PathLike") {
+            return type_error!("{}: {parameter} should be {}, not {}", self.name, expected(), given.type_name());
+        }
         let which = match index < self.parameters.positional_only.into() {
             _ if self.kind == BuiltinKind::Setter => {
                 return type_error!("{} must be set to a {} object", self.name, expected());

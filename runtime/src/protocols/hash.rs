@@ -63,7 +63,7 @@ pub fn hash_float(number: f64) -> i64 {
     let mantissa = match exponent {
         0x7ff if fraction == 0 => return signed_hash(HASH_OF_INFINITY as u64, number < 0.0),
         // A NaN hashes by its identity.
-        0x7ff => return fraction as u32 as i64,
+        0x7ff => return hash_identity(&number.into()),
         0 => fraction << 1,
         _ => fraction | 1 << 52,
     };

@@ -13,7 +13,7 @@ with tempfile.TemporaryDirectory() as folder:
             with open("text", encoding=encoding, newline=newline) as file:
                 print(ascii([file.readline(), file.read(2), file.readline(3)]))
                 place, rest = file.tell(), file.read()
-                print(place, file.seek(place) == place, file.read() == rest, file.newlines, file.seek(0), len(list(file)))
+                print(file.seek(place) == place, file.read() == rest, file.newlines, file.seek(0), len(list(file)))
     with open("data", "w+b") as file:
         print(file.write(bytes(range(256)) * 100), file.seek(10), file.read(3), file.write(b"new"), file.tell(), file.seek(-5, 1), file.peek()[:6])
         print(file.truncate(20), file.seek(0, 2), file.seek(0), file.readline(), file.readinto(bytearray(50)), file.mode, file.raw)

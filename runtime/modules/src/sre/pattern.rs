@@ -94,7 +94,12 @@ fn template(pattern: &Ref<Pattern>, replacement: &Value) -> PyResult<Vec<Piece>>
     if subject(replacement)?.read().units().iter().all(|unit| unit != '\\'.into()) {
         return Ok(vec![Piece::Literal(replacement.clone())]);
     }
-    let parsed = call_method(&import_module("re")?, name!("_compile_repl"), args![replacement, &pattern.as_value()])?;
+    // What `_subx` gives is a literal, or a function with the parsed template as its default.
+    let filter = call_method(&import_module("re")?, name!("_subx"), args![&pattern.as_value(), replacement])?;
+    if !is_callable(&filter) {
+        return Ok(vec![Piece::Literal(filter)]);
+    }
+    let parsed = get_item(&get_attr(&filter, name!("__defaults__"))?, &0.into())?;
     let mut pieces: Vec<_> = collect(&get_item(&parsed, &1.into())?)?.into_iter().map(Piece::Literal).collect();
     for gap in collect(&get_item(&parsed, &0.into())?)? {
         pieces[get_item(&gap, &0.into())?.to::<usize>()?] = Piece::Group(get_item(&gap, &1.into())?.to()?);

@@ -131,7 +131,10 @@ impl Layout {
                 .then(|| (number as f32).to_bits().into()),
             _ => to_half(number).map(u64::from),
         };
-        bits.ok_or_else(|| overflow_error!("float too large to pack with {} format", char::from(code)))
+        bits.ok_or_else(|| match value.is_int() {
+            true => error!(StructError, "int too large to convert"),
+            false => overflow_error!("float too large to pack with {} format", char::from(code)),
+        })
     }
 
     fn integer_bits(&self, code: u8, value: &Value, bits: u32) -> PyResult<u64> {
@@ -153,8 +156,8 @@ impl Layout {
             (Some(number), _) if (least..=most).contains(&number) => return Ok(number as u64),
             _ if bits == 64 && self.is_big_endian || code == b'P' => error!(StructError, "int too large to convert"),
             _ if !fits_long || bits == 64 => error!(StructError, "argument out of range"),
-            (_, b'b') if is_like_native => error!(StructError, "byte format requires {least} <= number <= {most}"),
-            (_, b'B') if is_like_native => error!(StructError, "ubyte format requires {least} <= number <= {most}"),
+            (_, b'b') => error!(StructError, "byte format requires {least} <= number <= {most}"),
+            (_, b'B') => error!(StructError, "ubyte format requires {least} <= number <= {most}"),
             (_, b'h') if is_like_native => error!(StructError, "short format requires {least} <= number <= {most}"),
             (_, b'H') if is_like_native => error!(StructError, "ushort format requires {least} <= number <= {most}"),
             _ => error!(StructError, "'{}' format requires {least} <= number <= {most}", char::from(code)),

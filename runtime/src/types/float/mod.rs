@@ -86,7 +86,7 @@ impl Float {
 
     fn __hash__(this: &Value) -> PyResult<i64> {
         let number: f64 = this.to()?;
-        Ok(if number.is_nan() && this.tag() != Tag::Float { hash_identity(this) } else { hash_float(number) })
+        Ok(if number.is_nan() { hash_identity(this) } else { hash_float(number) })
     }
 
     fn __compare__(this: f64, other: &Value, op: CompareOp) -> Value {
