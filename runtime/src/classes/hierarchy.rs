@@ -221,9 +221,9 @@ impl Class {
 
     fn wrap_value(&self, value: Value) -> Value {
         if value.class().is(self) || self.is_native() && value.is_instance_of(self) {
- return value;
- }
- Instance::wrapping(self, value.base().clone()).into()
+            return value;
+        }
+        Instance::wrapping(self, value.base().clone()).into()
     }
 }
 

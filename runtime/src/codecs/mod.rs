@@ -59,13 +59,14 @@ pub enum Native {
 
 impl Native {
     pub fn named(encoding: &str) -> Option<Self> {
-        if encoding == "utf-8" {
-            return Some(Self::Utf8);
-        }
-        Some(match registry::normalise(encoding).as_str() {
-            "utf_8" | "utf8" => Self::Utf8,
+        Self::spelled(encoding).or_else(|| Self::spelled(&registry::normalise(encoding)))
+    }
+
+    fn spelled(encoding: &str) -> Option<Self> {
+        Some(match encoding {
+            "utf-8" | "utf_8" | "utf8" => Self::Utf8,
             "ascii" | "us_ascii" => Self::Ascii,
-            "latin_1" | "latin1" | "latin" | "iso_8859_1" | "iso8859_1" => Self::Latin1,
+            "latin-1" | "latin_1" | "latin1" | "latin" | "iso_8859_1" | "iso8859_1" => Self::Latin1,
             "utf_16" | "utf16" => Self::Wide(2, None),
             "utf_16_le" | "utf_16le" => Self::Wide(2, Some(Order::Little)),
             "utf_16_be" | "utf_16be" => Self::Wide(2, Some(Order::Big)),

@@ -121,9 +121,9 @@ impl Encoder<'_> {
         convert: impl Fn(u32, &mut Vec<u8>) -> PyResult<bool>,
     ) -> PyResult<Vec<u8>> {
         output.reserve(text.len() * self.unit_size);
-        let mut at = 0;
-        while at < text.len() {
-            at = if convert(text.at(at), &mut output)? {
+        let (units, mut at) = (text.units(), 0);
+        while at < units.len() {
+            at = if convert(units.at(at), &mut output)? {
                 at + 1
             } else {
                 self.recover(text, at, &mut output, &convert)?

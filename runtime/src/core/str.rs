@@ -134,6 +134,7 @@ impl Str {
         unsafe {
             let target = self.data().add(at * self.width());
             match self.width() {
+                1 if let [only] = units => target.write((*only).into() as u8),
                 width if width == size_of::<U>() => {
                     target.copy_from_nonoverlapping(units.as_ptr().cast(), size_of_val(units))
                 }
@@ -212,20 +213,36 @@ impl Str {
     /// The pieces end to end, with one allocation.
     #[inline]
     pub fn concat<'a>(pieces: impl Iterator<Item = &'a Self> + Clone) -> PyResult<Ref<Self>> {
-        let measure = |(length, widest): (usize, u32), piece: &Self| (length + piece.len(), widest | piece.widest());
-        let (length, widest) = pieces.clone().fold((0, 0), measure);
+        Self::concat_with(None, pieces)
+    }
+
+    /// The same, with a separator between them. There must then be at least two.
+    #[inline]
+    pub fn concat_with<'a>(
+        separator: Option<&'a Self>,
+        pieces: impl Iterator<Item = &'a Self> + Clone,
+    ) -> PyResult<Ref<Self>> {
+        let separator = separator.filter(|separator| !separator.is_empty());
+        let (gap, widest) = separator.map_or((0, 0), |separator| (separator.len(), separator.widest()));
+        let measure =
+            |(length, widest): (usize, u32), piece: &Self| (length + piece.len() + gap, widest | piece.widest());
+        let (length, widest) = pieces.clone().fold((0, widest), measure);
+        let length = length - gap;
         if length <= 1 {
-            return Ok(pieces.clone().find(|piece| !piece.is_empty()).map_or_else(Self::empty, Self::to_ref));
+            return Ok(pieces.chain(separator).find(|piece| !piece.is_empty()).map_or_else(Self::empty, Self::to_ref));
         }
         let string = Self::allocate(length, widest).ok_or_else(memory_error)?;
-        let mut at = 0;
-        for piece in pieces {
+        let append = |at: usize, piece: &Self| {
             assert!(at + piece.len() <= length);
             // SAFETY: it is new, and the piece fits.
             with_units!(piece.units(), units => unsafe { string.write(at, units) });
-            at += piece.len();
-        }
-        assert!(at == length);
+            at + piece.len()
+        };
+        let end = pieces.fold(0, |at, piece| {
+            let at = append(at, piece);
+            separator.filter(|_| at < length).map_or(at, |separator| append(at, separator))
+        });
+        assert!(end == length);
         Ok(string)
     }
 

@@ -33,14 +33,15 @@ impl StrBuilder {
         let code_point = code_point.into();
         match u8::try_from(code_point) {
             Ok(byte) if self.wide.is_empty() => self.narrow.push(byte),
-            _ => self.push_wide(code_point),
+            _ if self.wide.is_empty() => self.widen_with(code_point),
+            _ => self.wide.push(code_point),
         }
     }
 
-    fn push_wide(&mut self, code_point: u32) {
-        if self.wide.is_empty() {
-            self.wide.extend(std::mem::take(&mut self.narrow).into_iter().map(u32::from));
-        }
+    #[inline(never)]
+    fn widen_with(&mut self, code_point: u32) {
+        self.wide.reserve(self.narrow.capacity());
+        self.wide.extend(std::mem::take(&mut self.narrow).into_iter().map(u32::from));
         self.wide.push(code_point);
     }
 
@@ -54,7 +55,13 @@ impl StrBuilder {
     }
 
     pub fn push_units<U: Unit>(&mut self, units: &[U]) {
-        units.iter().for_each(|&unit| self.push(unit));
+        let mut rest = units.iter().map(|&unit| -> u32 { unit.into() });
+        while self.wide.is_empty()
+            && let Some(code_point) = rest.next()
+        {
+            self.push(code_point);
+        }
+        self.wide.extend(rest);
     }
 
     pub fn push_text(&mut self, text: &str) {

@@ -35,10 +35,6 @@ pub struct IoBase;
 
 #[class("_io._IOBase", members(), dict, weakref, subclassable)]
 impl IoBase {
-    fn __new__(cls: &Class, _: Args) -> Ref<Instance> {
-        Instance::new(cls)
-    }
-
     fn __del__(this: &Value) {
         // CPython reports a failure here only in its development mode.
         let closing = get_optional_attr(this, name!("closed"))

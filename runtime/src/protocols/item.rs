@@ -58,6 +58,8 @@ pub fn get_item(object: &Value, index: &Value) -> PyResult {
         (View::Str(string), View::Int(at)) => {
             position(at, string.len()).map(|at| Str::from_code_point(string.at(at)).into())
         }
+        (View::Bytes(bytes), View::Int(at)) => position(at, bytes.len()).map(|at| bytes[at].into()),
+        (View::ByteArray(array), View::Int(at)) => position(at, array.len()).map(|at| array.borrow()[at].into()),
         (View::Dict(dict), _) => return dict.get(index)?.ok_or_else(|| key_error(index)),
         _ => None,
     };
@@ -102,6 +104,12 @@ pub fn set_item(object: &Value, index: &Value, value: Value) -> PyResult<()> {
             list.replace(at, value);
             Ok(())
         }
+        (View::ByteArray(array), View::Int(at))
+            if let (Some(at), View::Int(byte @ 0..256)) = (position(at, array.len()), value.view()) =>
+        {
+            array.borrow_mut()[at] = byte as u8;
+            Ok(())
+        }
         (View::Dict(dict), _) => dict.set(index, value),
         _ => call_special(Special::SetItem, args![object, index, &value])?.map(drop).ok_or_else(|| {
             match object.class().has_special(Special::DelItem) {
@@ -132,6 +140,7 @@ pub fn contains(container: &Value, item: &Value) -> PyResult<bool> {
     match container.view() {
         View::Dict(dict) => return dict.contains(item),
         View::Set(set) if !matches!(item.tag(), Tag::Set | Tag::Instance) => return set.contains(item),
+        View::Str(string) if let Some(needle) = item.exact() => return Ok(string.contains_str(needle)),
         _ => {}
     }
     match container.class().special(Special::Contains) {

@@ -70,7 +70,9 @@ impl Kind {
             (b'I' | b'L', true) => return overflow_error!("can't convert negative value to unsigned int"),
             (b'Q', true) => return overflow_error!("can't convert negative int to unsigned"),
             (b'q' | b'Q', _) => return overflow_error!("int too big to convert"),
-            (b'I' | b'L', _) if integer.as_i64().is_none() => return overflow_error!("Python int too large to convert to C unsigned long"),
+            (b'I' | b'L', _) if integer.as_i64().is_none() => {
+                return overflow_error!("Python int too large to convert to C unsigned long");
+            }
             _ if integer.as_i64().is_none() => return overflow_error!("Python int too large to convert to C long"),
             // CPython converts to a wider type first.
             (b'b', _) if i16::try_from(integer.payload() as i64).is_err() => "signed short integer",

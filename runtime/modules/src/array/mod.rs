@@ -4,7 +4,7 @@ mod items;
 
 use std::ops::Range;
 
-use nilpy_runtime::execution::import_module;
+use nilpy_runtime::execution::{import_module, program};
 use nilpy_runtime::prelude::*;
 use nilpy_runtime::sequence_iterator;
 use nilpy_runtime::types::bytes::{Buffer, EXPORTERS, Pin, Storage};
@@ -350,6 +350,11 @@ fn initialise(dict: &Dict) -> PyResult<()> {
     EXPORTERS.borrow_mut().push(export);
     dict.define("ArrayType", Array::class());
     dict.define("typecodes", TYPE_CODES);
+    // A program without the library has no way to ask.
+    if program().modules.iter().any(|module| module.name == "_collections_abc") {
+        let sequence = get_attr(&import_module("_collections_abc")?, name!("MutableSequence"))?;
+        call_method(&sequence, name!("register"), &[Array::class().into()])?;
+    }
     Ok(())
 }
 

@@ -37,8 +37,13 @@ fn choice(n: &Value, k: &Value) -> PyResult<(UBig, UBig)> {
 
 #[functions(FUNCTIONS)]
 impl Math {
-    fn gcd(integers: &[Value]) -> PyResult<UBig> {
-        integers.iter().try_fold(UBig::ZERO, |so_far, next| Ok(gcd(so_far, size(next)?)))
+    fn gcd(integers: &[Value]) -> PyResult {
+        match integers {
+            [a, b] if let (Some(a @ 1..), Some(b)) = (a.as_i64(), b.as_i64()) => {
+                Ok(a.unsigned_abs().gcd(b.unsigned_abs()).into())
+            }
+            _ => integers.iter().try_fold(UBig::ZERO, |so_far, next| Ok(gcd(so_far, size(next)?))).map(Value::from),
+        }
     }
 
     fn lcm(integers: &[Value]) -> PyResult<UBig> {
@@ -74,6 +79,8 @@ impl Math {
             return Ok(UBig::ZERO);
         }
         let count = factor_count(&(&n - &k).min(k), "min(n - k, k) must not")?;
-        Ok(falling(&n, count) / falling(&count.into(), count))
+        let in_a_word = |n: u64| (0..count).try_fold(1u64, |ways, step| Some(ways.checked_mul(n - step)? / (step + 1)));
+        let small = u64::try_from(&n).ok().and_then(in_a_word);
+        Ok(small.map_or_else(|| falling(&n, count) / falling(&count.into(), count), UBig::from))
     }
 }

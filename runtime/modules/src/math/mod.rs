@@ -10,7 +10,6 @@ use std::f64::consts;
 use nilpy_runtime::prelude::*;
 use nilpy_runtime::types::{float, int};
 
-pub use self::complex::ComplexMath;
 use crate::c_library as c;
 
 fn domain_error() -> Raised {

@@ -16,9 +16,6 @@ use nilpy_runtime::exceptions::OSError;
 use nilpy_runtime::prelude::*;
 use nilpy_runtime::system::{Path, descriptor};
 
-pub use self::limits::{FileControl, Resource};
-pub use self::subprocess::Subprocess;
-pub use self::users::{Groups, Users};
 use crate::constants::{c_constants, define_all};
 
 const CONSTANTS: &[(&str, i64)] = c_constants! {

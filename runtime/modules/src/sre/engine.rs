@@ -48,6 +48,8 @@ pub struct Matcher<'a, U> {
     pub program: &'a Program,
     /// Up to the end of the search.
     pub text: &'a [U],
+    /// The same, if its units are bytes.
+    pub bytes: Option<&'a [u8]>,
     pub marks: usize,
     pub memory: &'a mut Memory,
     /// Whether signal handlers may run, which they may not while a `bytearray` is borrowed.
@@ -62,19 +64,31 @@ impl<U: Unit> Matcher<'_, U> {
         memory.registers.resize(self.marks + 1 + 2 * self.program.counters, UNSET);
         memory.trail.clear();
         memory.choices.clear();
-        let last = if goal.is_anchored || self.is_only_at_start() { from } else { self.text.len() };
-        let mut start = from;
-        while start <= last.min(self.text.len()) {
-            if self.can_start(self.program.start, start) {
-                let least_end =
-                    if goal.must_reach_end { self.text.len() } else { 0 }.max(from + usize::from(goal.must_advance));
-                if let Some(end) = self.run(0, start, least_end)? {
-                    return Ok(Some((start, end)));
-                }
+        let least_end =
+            if goal.must_reach_end { self.text.len() } else { 0 }.max(from + usize::from(goal.must_advance));
+        if goal.is_anchored || self.is_only_at_start() {
+            let can_start = from <= self.text.len() && self.can_start(self.program.start, from);
+            return Ok(if can_start { self.run(0, from, least_end)? } else { None }.map(|end| (from, end)));
+        }
+        let mut next = from;
+        while let Some(start) = self.next_start(next) {
+            if let Some(end) = self.run(0, start, least_end)? {
+                return Ok(Some((start, end)));
             }
-            start += 1;
+            next = start + 1;
         }
         Ok(None)
+    }
+
+    #[inline]
+    fn next_start(&self, from: usize) -> Option<usize> {
+        let rest = self.text.get(from..)?;
+        let skipped = match (&self.program.prefix, self.bytes, self.program.start) {
+            (Some(prefix), Some(bytes), _) => prefix.find(&bytes[from..]),
+            (_, _, Some(class)) => rest.iter().position(|&unit| self.program.accepts(class, unit.into())),
+            _ => Some(0),
+        };
+        Some(from + skipped?)
     }
 
     fn is_only_at_start(&self) -> bool {

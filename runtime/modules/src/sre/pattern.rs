@@ -21,7 +21,7 @@ pub struct Pattern {
     flags: i32,
     code: Vec<u32>,
     /// Made at the first search: the library compiles many patterns that a program never uses.
-    program: OnceCell<Program>,
+    program: OnceCell<Box<Program>>,
     pub groups: usize,
     pub numbers: Ref<Dict>,
     pub names: Ref<Tuple>,
@@ -85,7 +85,7 @@ impl Pattern {
     }
 
     pub fn program(&self) -> &Program {
-        self.program.get_or_init(|| Program::new(self.code.clone()))
+        self.program.get_or_init(|| Program::new(self.code.clone()).into())
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! A step keeps the index of its first word, so the code's own offsets serve as jumps.
 
+use memchr::memmem::Finder;
+
 use super::characters::{Folding, Opcode, accepts};
 
 pub type StepId = u32;
@@ -91,12 +93,20 @@ pub struct Program {
     pub counters: usize,
     /// What a match can start with.
     pub start: Option<ClassId>,
+    /// Finds the Latin-1 text that every match starts with, if there is some.
+    pub prefix: Option<Finder<'static>>,
 }
 
 impl Program {
     pub fn new(code: Vec<u32>) -> Self {
-        let mut program =
-            Self { steps: vec![Step::Fail; code.len()], code, classes: Vec::new(), counters: 0, start: None };
+        let mut program = Self {
+            steps: vec![Step::Fail; code.len()],
+            code,
+            classes: Vec::new(),
+            counters: 0,
+            start: None,
+            prefix: None,
+        };
         let (mut pending, mut seen) = (vec![0], vec![false; program.code.len()]);
         while let Some(at) = pending.pop() {
             if !std::mem::replace(&mut seen[at as usize], true) {
@@ -113,6 +123,8 @@ impl Program {
             program.steps[at] = step;
         }
         program.start = program.starters(0);
+        program.prefix =
+            Some(program.literal_prefix()).filter(|it| !it.is_empty()).map(|it| Finder::new(&it).into_owned());
         program
     }
 
@@ -124,6 +136,21 @@ impl Program {
             .get(character as usize)
             .copied()
             .unwrap_or_else(|| class.others.is_none_or(|at| accepts(&self.code[at as usize..], character)))
+    }
+
+    fn literal_prefix(&self) -> Vec<u8> {
+        let (mut prefix, mut at) = (Vec::new(), 0);
+        loop {
+            at = match self.steps[at as usize] {
+                Step::Jump(next) => next,
+                Step::Anchor(_) | Step::Mark(_) => at + 2,
+                Step::Literal(character @ ..0x100) => {
+                    prefix.push(character as u8);
+                    at + 2
+                }
+                _ => return prefix,
+            };
+        }
     }
 
     fn add_class(&mut self, class: Class) -> ClassId {

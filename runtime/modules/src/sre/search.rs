@@ -83,8 +83,9 @@ impl Search {
         let content = text.read();
         let (goal, is_interruptible) =
             (Goal { is_anchored, must_reach_end, must_advance }, matches!(content, Content::Fixed(_)));
+        let bytes = (content.units().width() == 1).then(|| &content[..self.window.end]);
         let found = with_units!(content.units(), units => {
-            Matcher { program, text: &units[..self.window.end], marks, memory, is_interruptible }.search(from, goal)?
+            Matcher { program, text: &units[..self.window.end], bytes, marks, memory, is_interruptible }.search(from, goal)?
         });
         self.resumption.set(found.map(|(start, end)| (end, start == end)));
         Ok(found)

@@ -81,7 +81,10 @@ impl Database {
     }
 
     fn decomposition(&self, chr: Character) -> &'static str {
-        let line = self.assigned(chr.0).filter(|&it| !it.nfkd().eq([it]) && !('가'..='힣').contains(&it)).and_then(|_| DECOMPOSITIONS.split_once(&format!("\n{:04X};", chr.0)));
+        let line = self
+            .assigned(chr.0)
+            .filter(|&it| !it.nfkd().eq([it]) && !('가'..='힣').contains(&it))
+            .and_then(|_| DECOMPOSITIONS.split_once(&format!("\n{:04X};", chr.0)));
         line.and_then(|(_, rest)| rest.lines().next()).unwrap_or_default()
     }
 

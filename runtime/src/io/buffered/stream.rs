@@ -4,6 +4,7 @@
 
 use std::thread::{self, ThreadId};
 
+use crate::core::state::poll_if_requested;
 use crate::exceptions::{BlockingIOError, ValueError};
 use crate::execution::without_lock;
 use crate::io::file::FileIo;
@@ -119,6 +120,8 @@ impl Stream {
     }
 
     fn write_raw(&self, bytes: &[u8]) -> PyResult<Option<usize>> {
+        // A signal may have cut the last write short, and this one could wait for ever.
+        poll_if_requested()?;
         let raw = self.raw()?;
         if let Some(file) = raw.exact::<FileIo>() {
             return file.write_some(bytes);

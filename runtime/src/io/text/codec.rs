@@ -24,13 +24,20 @@ pub struct Codec {
 impl Codec {}
 
 impl Codec {
-    pub fn new(encoding: Ref<Str>, errors: Ref<Str>, newline: Newline) -> PyResult<Self> {
+    pub fn new(encoding: Ref<Str>, errors: Ref<Str>, newline: Newline, reads: bool, writes: bool) -> PyResult<Self> {
         let name = encoding.to_utf8()?;
         let native =
             Native::named(&name).filter(|native| matches!(native, Native::Utf8 | Native::Ascii | Native::Latin1));
         let found = native.is_none().then(|| registry::lookup_text_codec(&name, "codecs.open()")).transpose()?;
-        let make = |maker| found.as_ref().map(|codec| call_method(codec, maker, args![&errors.as_value()])).transpose();
-        let (encoder, decoder) = (make(name!("incrementalencoder"))?, make(name!("incrementaldecoder"))?);
+        let make = |maker, is_needed| {
+            found
+                .as_ref()
+                .filter(|_| is_needed)
+                .map(|codec| call_method(codec, maker, args![&errors.as_value()]))
+                .transpose()
+        };
+        let (encoder, decoder) =
+            (make(name!("incrementalencoder"), writes)?, make(name!("incrementaldecoder"), reads)?);
         Ok(Self {
             encoding: encoding.clone(),
             errors,

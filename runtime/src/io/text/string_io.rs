@@ -19,6 +19,10 @@ pub struct StringIo {
     dict: Field<Option<Ref<Dict>>>,
 }
 
+fn widen(unit: impl Into<u32>) -> u32 {
+    unit.into()
+}
+
 impl StringIo {
     /// How it treats newlines, if it is open.
     fn open(&self) -> PyResult<Newline> {
@@ -37,7 +41,8 @@ impl StringIo {
         let extra = if text.is_empty() { 0 } else { (start + text.len()).saturating_sub(content.len()) };
         content.try_reserve(extra).map_err(|_| exceptions::memory_error())?;
         content.extend(std::iter::repeat_n(0, extra));
-        content.iter_mut().skip(start).zip(text.code_points()).for_each(|(place, code_point)| *place = code_point);
+        let places = content.iter_mut().skip(start);
+        with_units!(text.units(), units => places.zip(units).for_each(|(place, &unit)| *place = widen(unit)));
         self.position.set(start + text.len());
         Ok(())
     }

@@ -49,7 +49,9 @@ impl Wrapper {
         call_method(&self.attached()?, method, &[])
     }
 
-    fn use_codec(&self, codec: Codec, buffer: &Value) -> PyResult<()> {
+    fn use_codec(&self, encoding: Option<&Str>, errors: &Str, newline: Newline, buffer: &Value) -> PyResult<()> {
+        let codec =
+            Codec::new(resolve(encoding), errors.to_ref(), newline, self.is_readable.get(), self.is_writable.get())?;
         if self.is_seekable.get() && self.is_writable.get() {
             codec.place_encoder(!truth(&call_method(buffer, name!("tell"), &[])?)?)?;
         }
@@ -96,7 +98,7 @@ impl Wrapper {
     ) -> PyResult<()> {
         self.buffer.set(None);
         self.current_codec.set(None);
-        let codec = Codec::new(resolve(encoding), errors.unwrap_or(name!("strict")).to_ref(), parse_newline(newline)?)?;
+        let newline = parse_newline(newline)?;
         for (ability, method) in [
             (&self.is_readable, name!("readable")),
             (&self.is_writable, name!("writable")),
@@ -109,7 +111,8 @@ impl Wrapper {
         self.write_through.set(write_through);
         self.unwritten.take();
         self.forget_input();
-        self.use_codec(codec, &buffer).map(|()| self.buffer.set(Some(buffer)))
+        self.use_codec(encoding, errors.unwrap_or(name!("strict")), newline, &buffer)
+            .map(|()| self.buffer.set(Some(buffer)))
     }
 
     fn reconfigure(
@@ -133,8 +136,8 @@ impl Wrapper {
             newline.map_or(Ok(old.newline), |newline| parse_newline(newline.non_none().map(Value::to).transpose()?))?;
         call_method(this, name!("flush"), &[])?;
         if changes_codec {
-            let errors = errors.unwrap_or(if encoding.is_some() { name!("strict") } else { &old.errors }).to_ref();
-            self.use_codec(Codec::new(resolve(encoding.or(Some(&old.encoding))), errors, newline)?, &self.attached()?)?;
+            let errors = errors.unwrap_or(if encoding.is_some() { name!("strict") } else { &old.errors });
+            self.use_codec(encoding.or(Some(&old.encoding)), errors, newline, &self.attached()?)?;
         }
         line_buffering.inspect(|&is_on| self.line_buffering.set(is_on != 0));
         write_through.inspect(|&is_on| self.write_through.set(is_on != 0));

@@ -59,10 +59,10 @@ impl Text<'_> {
                 return Err(wrong(at, "str instance"));
             }
             let pieces = items.iter().filter_map(Value::downcast::<Str>);
-            return Ok(match items.len() {
-                1 => items[0].base().clone(),
-                _ if separator.is_empty() => Str::concat(pieces)?.into(),
-                _ => Str::concat(pieces.flat_map(|piece| [separator, piece]).skip(1))?.into(),
+            return Ok(match &items[..] {
+                [] => Str::empty().into(),
+                [only] => only.base().clone(),
+                _ => Str::concat_with(Some(separator), pieces)?.into(),
             });
         }
         let (separator, mut output) = (self.read(), StrBuilder::new());
@@ -155,6 +155,8 @@ impl Text<'_> {
             };
             match case {
                 Some(Case::Lower) if unit == 'Σ'.into() && ends_word(units, at) => output.push('ς'),
+                Some(Case::Upper | Case::Title) if unit < 0x80 => output.push((unit as u8).to_ascii_uppercase()),
+                Some(_) if unit < 0x80 => output.push((unit as u8).to_ascii_lowercase()),
                 Some(case) => unicode::in_case(unit, case).for_each(|mapped| output.push(mapped)),
                 None => output.push(unit),
             }

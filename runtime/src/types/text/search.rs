@@ -1,15 +1,14 @@
 //! Substring search. Wide text is searched as its bytes, and a match that straddles two units is passed over.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::ops::Range;
 
 use memchr::memmem;
 
 use crate::core::Units;
 
-/// Below this many bytes, preparing a vectorised search costs more than it saves.
-const SHORT: usize = 64;
+/// How often the first byte may match in vain before a vectorised search is worth preparing.
+const FALSE_STARTS: usize = 8;
 
 pub struct Searcher<'a> {
     haystack: &'a [u8],
@@ -17,7 +16,6 @@ pub struct Searcher<'a> {
     needle: Option<Cow<'a, [u8]>>,
     /// Turns an index into an offset.
     shift: u32,
-    finder: OnceCell<Box<memmem::Finder<'static>>>,
 }
 
 impl<'a> Searcher<'a> {
@@ -25,12 +23,7 @@ impl<'a> Searcher<'a> {
     #[inline]
     pub fn new(haystack: Units<'a>, needle: Units<'a>) -> Self {
         let width = haystack.width();
-        Self {
-            haystack: haystack.memory(),
-            needle: needle.memory_at_width(width),
-            shift: width.ilog2(),
-            finder: OnceCell::new(),
-        }
+        Self { haystack: haystack.memory(), needle: needle.memory_at_width(width), shift: width.ilog2() }
     }
 
     #[inline]
@@ -38,24 +31,11 @@ impl<'a> Searcher<'a> {
         let needle = self.needle.as_deref()?;
         let (mut start, end) = (range.start << self.shift, range.end << self.shift);
         loop {
-            start += self.find(self.haystack.get(start..end)?, needle)?;
+            start += find(self.haystack.get(start..end)?, needle)?;
             if start.trailing_zeros() >= self.shift {
                 return Some(start >> self.shift);
             }
             start += 1;
-        }
-    }
-
-    #[inline]
-    fn find(&self, haystack: &[u8], needle: &[u8]) -> Option<usize> {
-        match *needle {
-            [] => Some(0),
-            [only] if haystack.len() < 16 => haystack.iter().position(|&byte| byte == only),
-            [only] => memchr::memchr(only, haystack),
-            [first, ..] if haystack.len() < SHORT => {
-                haystack.windows(needle.len()).position(|it| it[0] == first && it == needle)
-            }
-            _ => self.finder.get_or_init(|| Box::new(memmem::Finder::new(needle).into_owned())).find(haystack),
         }
     }
 
@@ -91,4 +71,24 @@ impl<'a> Searcher<'a> {
     pub fn is_at(&self, index: usize) -> bool {
         self.needle.as_ref().is_some_and(|needle| self.haystack[index << self.shift..].starts_with(needle))
     }
+}
+
+#[inline]
+fn find_byte(haystack: &[u8], wanted: u8) -> Option<usize> {
+    // A separator is usually near, and the library takes a while to start.
+    let (near, far) = haystack.split_at(haystack.len().min(8));
+    near.iter().position(|&byte| byte == wanted).or_else(|| Some(near.len() + memchr::memchr(wanted, far)?))
+}
+
+#[inline]
+fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    let Some((&first, rest)) = needle.split_first() else { return Some(0) };
+    let mut start = 0;
+    for _ in 0..FALSE_STARTS {
+        start += find_byte(&haystack[start..], first)? + 1;
+        if rest.is_empty() || haystack.get(start) == rest.first() && haystack[start..].starts_with(rest) {
+            return Some(start - 1);
+        }
+    }
+    Some(start + memmem::find(&haystack[start..], needle)?)
 }
