@@ -116,7 +116,8 @@ fn tags_of(guesses: &Guesses, atom: Atom) -> Option<Tags> {
         Atom::Class(class) if program.is_made_once(class) => Tag::Class,
         Atom::Function(function) if program[function].is_defined_once() => Tag::Def,
         Atom::Function(_) => Tag::Closure,
-        Atom::Method(_) => Tag::Method,
+        // A method that is looked up for a call stays a function.
+        Atom::Method(_) => return Some(Tags::FUNCTION.with(Tag::Method)),
         _ => return None,
     };
     Some(tag.into())

@@ -161,8 +161,7 @@ pub(crate) fn compare_after_forward(op: CompareOp, left: &Value, right: &Value) 
 #[inline(always)]
 fn compare_by(attempts: &[(Special, &Value, &Value)], op: CompareOp, left: &Value, right: &Value) -> PyResult {
     for &(special, first, second) in attempts {
-        if let Some(result) = call_comparison(special, first, second)?.filter(|result| !result.is_not_implemented())
-        {
+        if let Some(result) = call_comparison(special, first, second)?.filter(|result| !result.is_not_implemented()) {
             return Ok(result);
         }
     }

@@ -99,7 +99,7 @@ impl Visit<'_, '_> {
                 let known = self.operand(condition);
                 self.empty_if_taken(condition);
                 for (target, outcome) in [(then, true), (otherwise, false)] {
-                    // `IsBuiltin` gives a literal when it is sure.
+                    // `IsBuiltin` and flags give a literal when they are sure.
                     if self.guesses.atoms(known)[..] != [Atom::Literal(i128::from(!outcome))] {
                         leaving.push((target, self.narrowed(&block.insts, outcome)));
                     }
@@ -207,6 +207,9 @@ impl Visit<'_, '_> {
     fn instruction(&mut self, inst: &Inst) {
         let mut written = Vec::new();
         let mut result = self.operation(&inst.op, &mut written);
+        if let Some(flag) = self.flag_set_by(inst) {
+            result = self.guesses.atom(Atom::Literal(flag.into()));
+        }
         let site = self.guesses.site;
         let calls_user_code = self.guesses.functions[self.id.index()].callees.contains_key(&site.point);
         let reads_the_heap = !matches!(inst.op, Op::Move(_) | Op::Binary { .. } | Op::Unary(..) | Op::Compare { .. });
@@ -224,6 +227,19 @@ impl Visit<'_, '_> {
             self.state[register.index()] = ty;
         }
         self.guesses.functions[self.id.index()].results[site.point.0 as usize] = result;
+    }
+
+    /// A fused loop keeps, in a temporary, whether it is fused. Following both ways would mix their items' types.
+    fn flag_set_by(&self, inst: &Inst) -> Option<bool> {
+        let (Op::Move(Operand::Constant(id)), Some(dst)) = (&inst.op, inst.dst) else { return None };
+        let Constant::Bool(flag) = self.code.constants[*id] else { return None };
+        let tests_it = |&block: &BlockId| {
+            let block = &self.code.graph[block];
+            block.insts.is_empty()
+                && matches!(block.end.kind, Terminator::Branch { condition, .. } if condition == Operand::Use(dst))
+        };
+        let is_temporary = dst.index() >= self.code.locals.len();
+        (is_temporary && self.guesses.program[self.id].flow.order().iter().any(tests_it)).then_some(flag)
     }
 
     /// Gives the result's type, and adds to `written` the other registers that change.
@@ -273,7 +289,7 @@ impl Visit<'_, '_> {
 
             Op::GetAttr { name, .. } => return g.get_attribute(types[0], name.as_str().into()),
             Op::LoadMethod { name, receiver, .. } => {
-                written.push((*receiver, types[0]));
+                written.push((*receiver, g.join(types[0], unset)));
                 return g.get_attribute(types[0], name.as_str().into());
             }
             Op::SetAttr { object, name, .. } => {

@@ -92,6 +92,10 @@ impl Specialiser<'_, '_> {
             if is_written || is_temporary || self.path[slot].guess == Type::NEVER {
                 self.path[slot].guess = guess;
             }
+            if self.is_dead(index) {
+                let unset = self.guesses.types.of(Atom::Unset);
+                self.path[slot].guess = self.guesses.types.join(self.path[slot].guess, unset);
+            }
             if is_written || !self.is_dead(index) {
                 self.expect(slot)?;
             }
@@ -137,7 +141,12 @@ impl Specialiser<'_, '_> {
             self.make_variant(slot);
         }
         let value = self.path[slot];
-        let form = self.form_of(value.content);
+        // What nothing reads may have been dropped on the way from another entry.
+        let form = match self.form_of(value.content) {
+            _ if stays_in_frame && self.is_dead(index) => Form::Variant(Tags::ANY.with(Tag::Unset)),
+            form if is_own && self.is_dead(index) => Form::Variant(self.tags_of_form(form).with(Tag::Unset)),
+            form => form,
+        };
         let hold = match value.hold {
             _ if stays_in_frame => Hold::InFrame,
             Hold::InFrame => Val::held(value.content, Hold::Owned).hold,
@@ -201,7 +210,9 @@ impl Specialiser<'_, '_> {
         let mut widened = Vec::new();
         for (index, &crossing) in header.context.iter().enumerate() {
             let slot = Slot::Stack(index);
-            let was_dropped = self.path[slot].is_unset() && crossing.form != Form::Variant(Tag::Unset.into());
+            let was_dropped = self.path[slot].is_unset()
+                && crossing.form != Form::Variant(Tag::Unset.into())
+                && crossing.hold != Hold::InFrame;
             let changes = crossing.changes || was_dropped;
             // After a `yield`, the path knows less of a value that is still the same.
             if !changes && self.is_carried(index, crossing) && self.path[slot].hold == Hold::InFrame {
@@ -263,13 +274,21 @@ impl Specialiser<'_, '_> {
         for (index, crossing) in header.context[..registers].iter().enumerate() {
             let slot = Slot::Stack(index);
             // The generic body keeps dead values that we have dropped.
-            if crossing.form != Form::Variant(Tag::Unset.into()) && self.is_dead(index) && !self.has_finalisers() {
-                self.release(slot);
-            } else if self.is_dead(index) && !self.tags_of_form(crossing.form).meets(Tags::COUNTED) {
-                if self.has_finalisers() {
-                    self.narrow(slot, Tags::ANY.with(Tag::Unset).without(Tags::COUNTED).with(Tags::LEAVES))?;
+            if self.is_dead(index) && crossing.hold != Hold::InFrame {
+                let kept = if self.has_finalisers() {
+                    self.tags_of_form(crossing.form).and(Tags::COUNTED)
+                } else {
+                    Tags::NONE
+                };
+                if kept == Tags::NONE {
+                    let is_silent = Tags::ANY.with(Tag::Unset).without(if self.has_finalisers() {
+                        Tags::COUNTED.without(Tags::LEAVES)
+                    } else {
+                        Tags::NONE
+                    });
+                    self.narrow(slot, is_silent)?;
+                    self.release(slot);
                 }
-                self.release(slot);
             }
             self.conform(slot, crossing.form)?;
         }

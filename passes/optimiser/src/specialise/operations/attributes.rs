@@ -42,6 +42,7 @@ impl Specialiser<'_, '_> {
         }
         self.expect(object)?;
         self.member_property(object, name)?;
+        self.hint_by_attribute(object, name);
         let predict = |s: &Self, class| {
             Some(s.member(class, name)).filter(|member| is_data(*member) || matches!(member, Member::Property(_)))
         };
@@ -150,6 +151,7 @@ impl Specialiser<'_, '_> {
         self.evaluate(value)?;
         self.expect(value)?;
         self.expect(object)?;
+        self.hint_by_attribute(object, name);
         let old = self.classes_in(object).into_iter().fold(self.guesses.of(Place::AnyField(name)), |all, class| {
             let (own, shared) = (
                 self.guesses.of(Place::Field(class, name)),
@@ -158,6 +160,7 @@ impl Specialiser<'_, '_> {
             let copied = shared.map_or(Type::NEVER, |definer| self.guesses.of(Place::ClassAttribute(definer, name)));
             [own, copied].into_iter().fold(all, |all, ty| self.guesses.types.join(all, ty))
         });
+        let old = if self.is_only_instances(object) { old } else { self.guesses.types.join(old, Type::UNKNOWN) };
         let predict = |s: &Self, class| match s.member(class, name) {
             _ if s.guesses.classes[&class].mro.iter().any(|ancestor| s.guesses.classes[ancestor].is_frozen) => None,
             Member::Field(index) | Member::Override(index, _) => Some(Member::Field(index)),

@@ -8,7 +8,7 @@ use nilpy_ir::machine::{Callee, Class, Operand, Width};
 use nilpy_ir::typed::Inst;
 use smol_str::SmolStr;
 
-use crate::inference::{Atom, Place};
+use crate::inference::{Atom, Place, Type};
 use crate::lowerings::signatures::{Binding, CallLowering, MOST_CALLEES, inlined_size};
 use crate::program::{ClassId, FunctionId};
 use crate::representation::{Representation, Tags};
@@ -66,6 +66,9 @@ impl Specialiser<'_, '_> {
             }
             Content::Static(Static::Class(_)) | Content::Virtual(_) | Content::Variant { .. } => {
                 self.call_expected(callee, has_receiver, arguments, keywords)?;
+                if keywords.is_empty() {
+                    self.call_if_nothing_to_bind(callee, arguments)?;
+                }
             }
             _ => {}
         }
@@ -108,13 +111,15 @@ impl Specialiser<'_, '_> {
             self.call_one_of(&plain, plain.len() == count, callee, arguments, keywords)?;
         }
         if !bound.is_empty() && bound.len() <= MOST_CALLEES {
-            self.by_tag(callee, &[Tag::Method], |s, _| {
+            let is_bound = self.has_tags(callee, Tag::Method.into());
+            self.case(is_bound, bound.len() == count, |s| {
+                s.refine(callee, Tag::Method.into());
                 let payload = s.payload(callee);
                 let [function, receiver] = [method::FUNCTION, method::RECEIVER].map(|offset| s.at(payload, offset));
                 let function = s.load_any(function, Tags::ANY, Hold::Borrowed);
-                let guess = bound.iter().fold(crate::inference::Type::NEVER, |all, &f| {
-                    s.guesses.types.join(all, s.guesses.of(Place::Parameter(f, 0)))
-                });
+                let guess = bound
+                    .iter()
+                    .fold(Type::NEVER, |all, &f| s.guesses.types.join(all, s.guesses.of(Place::Parameter(f, 0))));
                 let (function, receiver) = (s.scratch(function), s.load_cell(receiver, Cell::TupleItem, guess)?);
                 let all = [&[receiver], arguments].concat();
                 s.call_one_of(&bound, bound.len() == count, function, &all, keywords)?;
@@ -147,14 +152,9 @@ impl Specialiser<'_, '_> {
         keywords: &[SmolStr],
     ) -> Flow<()> {
         if is_all {
-            self.expect(callee)?;
             self.narrow(callee, Tags::FUNCTION)?;
         }
-        let (is_function, payload) = (self.has_tags(callee, Tags::FUNCTION), self.payload(callee));
-        let [id] = self.unless(is_function.negated(), [(0.into(), Class::Word)], false, |s| {
-            let address = s.at(payload, function::TYPED_ID);
-            [s.load_changing(Width::U32, address)]
-        });
+        let id = self.function_word(callee, function::TYPED_ID, 0);
         for (index, &function) in functions.iter().enumerate() {
             let is_it = equal(id, i64::from(self.data.function_id(function)));
             self.case(is_it, is_all && index + 1 == functions.len(), |s| {
@@ -243,7 +243,11 @@ impl Specialiser<'_, '_> {
                 }
             });
             let parameter = *parameters.last().expect("just pushed");
-            if self.path[parameter].guess == crate::inference::Type::NEVER {
+            // The callee may know better: a method's receiver is an instance of its class.
+            if self.expected_of(self.path[parameter].guess).is_open
+                && (self.is_spare(parameter) || self.path[parameter].guess == Type::NEVER)
+                && guess != Type::NEVER
+            {
                 self.path[parameter].guess = guess;
             }
         }
@@ -265,20 +269,50 @@ impl Specialiser<'_, '_> {
             {
                 self.call_directly(function, callee, &parameters, representations)?
             }
-            _ => {
-                let (closure, memory) = (self.payload(callee), self.in_memory(&parameters, true));
-                let entry = self.at(closure, function::ENTRY);
-                let entry = self.load(Class::Word, Width::U64, entry);
-                let (entry, site) = (self.value(entry, Class::Word), self.before_python());
-                self.count_inlined_frames(1);
-                self.call_for_variant(Callee::Indirect(entry), vec![closure, memory], Some(site))
-            }
+            _ => self.call_entry(callee, &parameters),
         };
         self.count_inlined_frames(-1);
         self.receive(result, then)
     }
 
-    fn kept_default(&mut self, callee: Slot, index: u32, guess: crate::inference::Type) -> Flow<Slot> {
+    /// Calls a function with one value for each of its parameters.
+    fn call_entry(&mut self, callee: Slot, parameters: &[Slot]) -> [Operand; 2] {
+        let (closure, memory) = (self.payload(callee), self.in_memory(parameters, true));
+        let entry = self.at(closure, function::ENTRY);
+        let entry = self.load(Class::Word, Width::U64, entry);
+        let (entry, site) = (self.value(entry, Class::Word), self.before_python());
+        self.count_inlined_frames(1);
+        self.call_for_variant(Callee::Indirect(entry), vec![closure, memory], Some(site))
+    }
+
+    /// The helper's first test, in place: a function whose signature takes exactly these arguments needs no binding.
+    fn call_if_nothing_to_bind(&mut self, callee: Slot, arguments: &[Slot]) -> Flow<()> {
+        let expected = self.expected(callee);
+        let is_likely =
+            expected.tags.meets(Tags::FUNCTION) || self.guesses.atoms(self.path[callee].guess).contains(&Atom::Unknown);
+        if !is_likely || !matches!(self.content(callee), Content::Variant { .. }) {
+            return Some(());
+        }
+        arguments.iter().try_for_each(|&slot| self.evaluate(slot))?;
+        let arity = self.function_word(callee, function::ARITY, -1);
+        self.when(equal(arity, arguments.len() as i64), |s| {
+            s.refine(callee, Tags::FUNCTION);
+            let result = s.call_entry(callee, arguments);
+            s.count_inlined_frames(-1);
+            s.receive(result, Then::Nothing)
+        })
+    }
+
+    /// A number from a function's record, or `otherwise` if the value is no function.
+    fn function_word(&mut self, callee: Slot, offset: i32, otherwise: i64) -> Operand {
+        let (is_function, payload) = (self.has_tags(callee, Tags::FUNCTION), self.payload(callee));
+        self.unless(is_function.negated(), [(otherwise.into(), Class::Word)], false, |s| {
+            let address = s.at(payload, offset);
+            [s.load_changing(Width::U32, address)]
+        })[0]
+    }
+
+    fn kept_default(&mut self, callee: Slot, index: u32, guess: Type) -> Flow<Slot> {
         let payload = self.payload(callee);
         let defaults = self.at(payload, function::DEFAULTS);
         let defaults = self.load_changing(Width::U64, defaults);

@@ -68,6 +68,7 @@ impl Specialiser<'_, '_> {
         }
         let native: Vec<Tag> = Tag::ALL.into_iter().filter(|&tag| has_method(tag, name.as_str())).collect();
         self.by_tag(object, &native, |s, tag| s.bound(Val::known(Static::Method(tag, name)), object))?;
+        self.hint_by_attribute(object, name);
         self.method_from_table(object, name)?;
 
         let predict = |s: &Self, class| match s.member(class, name) {

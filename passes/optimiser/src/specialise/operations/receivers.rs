@@ -59,6 +59,18 @@ impl Specialiser<'_, '_> {
         self.data.rely_on(class, Lookup { name: name.to_string(), after: None, finds, table_entry: None });
     }
 
+    /// Where nothing is known of a value, supposes that it is an instance of a class that has the attribute.
+    pub(super) fn hint_by_attribute(&mut self, slot: Slot, name: Name) {
+        if self.expected(slot).is_open && self.classes_in(slot).is_empty() && self.tags(slot).has(Tag::Instance) {
+            for class in self.guesses.classes_with(name) {
+                let (instance, guess) = (self.guesses.types.of(Atom::Instance(class)), self.path[slot].guess);
+                self.path[slot].guess = [instance, crate::inference::Type::UNKNOWN]
+                    .into_iter()
+                    .fold(guess, |all, ty| self.guesses.types.join(all, ty));
+            }
+        }
+    }
+
     /// The classes of which the value is expected to be an instance.
     pub(super) fn classes_in(&self, slot: Slot) -> Vec<ClassId> {
         if let Some((_, object)) = self.as_virtual(slot) {
