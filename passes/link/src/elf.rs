@@ -32,6 +32,10 @@ impl<'a> Elf<'a> {
         for segment in &mut builder.segments {
             segment.delete = matches!(segment.p_type, elf::PT_NOTE | elf::PT_GNU_PROPERTY);
         }
+        // perf finds a symbol by its offset in the file, where zeroed data would seem to cover the appended code.
+        for symbol in &mut builder.symbols {
+            symbol.delete = symbol.section.is_some_and(|id| builder.sections.get(id).sh_type == elf::SHT_NOBITS);
+        }
         Self(builder)
     }
 

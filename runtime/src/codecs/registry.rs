@@ -4,7 +4,7 @@ use super::Errors;
 use crate::exceptions::{
     self, BaseException, Exception, new_exception, raise_from_pending, restore_exception, take_exception,
 };
-use crate::execution::import_module;
+use crate::execution::{import_module, program};
 use crate::prelude::*;
 
 pub static HANDLERS: Global<Field<Option<Ref<Dict>>>> = Global::new(Field::new(None));
@@ -43,7 +43,21 @@ pub fn lookup(encoding: &str) -> PyResult {
             return Err(type_error!("codec search functions must return 4-tuples"));
         }
     }
+    if is_multibyte(&name)? {
+        halt(format!("the `{encoding}` encoding"));
+    }
     Err(error!(LookupError, "unknown encoding: {encoding}"))
+}
+
+/// The library has modules for the East Asian encodings, but their tables are in C.
+fn is_multibyte(name: &Str) -> PyResult<bool> {
+    const FAMILIES: [&str; 10] =
+        ["big5", "cp932", "cp949", "cp950", "euc_", "gb", "hz", "iso2022_", "johab", "shift_jis"];
+    let aliases = get_attr(&import_module("encodings.aliases")?, name!("aliases"))?;
+    let module =
+        aliases.to::<&Dict>()?.get_str(name).map_or_else(|| Ok(name.to_ref()), |module| to_str(&module))?.to_string();
+    let is_in_library = program().modules.iter().any(|known| known.name.strip_prefix("encodings.") == Some(&module));
+    Ok(is_in_library && FAMILIES.iter().any(|family| module.starts_with(family)))
 }
 
 pub fn lookup_text_codec(encoding: &str, alternative: &str) -> PyResult {

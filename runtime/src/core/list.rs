@@ -12,7 +12,7 @@ use nilpy_abi::{Tag, layout};
 use super::allocator::Allocator;
 use super::header::Header;
 use super::reference::{assert_layout, headed};
-use super::{Borrowed, PyResult, Ref, Trace, Value, Visitor, heap};
+use super::{Borrowed, PyResult, Ref, Str, Trace, Value, Visitor, heap};
 use crate::exceptions::memory_error;
 use crate::process::out_of_memory;
 use crate::protocols::{less, plainly_less};
@@ -365,6 +365,15 @@ impl List {
         let result = act(unsafe { std::slice::from_raw_parts_mut(lent.payloads.get(), lent.len()) });
         self.swap_contents(&lent);
         Some(result)
+    }
+
+    /// `separator.join(self)`, if it has several items and all are exactly `str`.
+    pub fn join_strings(&self, separator: &Str) -> Option<PyResult<Ref<Str>>> {
+        (self.strategy() == Tag::Str as u8 && self.len() > 1).then(|| {
+            // SAFETY: each payload points to a string that the list keeps alive, and joining runs no Python code.
+            let strings = unsafe { std::slice::from_raw_parts(self.payloads.get().cast::<&Str>(), self.len()) };
+            Str::concat_with(Some(separator), strings.iter().copied())
+        })
     }
 
     /// Follows the list as it changes, as Python's iterator does.

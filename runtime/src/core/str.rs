@@ -93,6 +93,29 @@ pub fn hash_bytes(bytes: &[u8]) -> i64 {
 /// The empty string comes after the 256 of one character.
 static SHORT: Global<[Cell<Option<&Str>>; 257]> = Global::new([const { Cell::new(None) }; _]);
 
+/// Most strings are short, and for those a call to `memcpy` costs more than the copying.
+///
+/// # Safety
+/// As for `copy_nonoverlapping`.
+#[inline(always)]
+unsafe fn copy_bytes(source: *const u8, target: *mut u8, count: usize) {
+    // SAFETY: the caller's promise. Two words that overlap cover any count from one word's size to twice that.
+    unsafe {
+        let both_ends = |size: usize| {
+            target.copy_from_nonoverlapping(source, size);
+            target.add(count - size).copy_from_nonoverlapping(source.add(count - size), size);
+        };
+        match count {
+            0 => {}
+            1 => both_ends(1),
+            2..4 => both_ends(2),
+            4..8 => both_ends(4),
+            8..=16 => both_ends(8),
+            _ => target.copy_from_nonoverlapping(source, count),
+        }
+    }
+}
+
 /// Large strings get up to an eighth to spare, so that repeated appending moves them seldom.
 #[inline]
 fn block_size(data_size: usize) -> usize {
@@ -134,10 +157,7 @@ impl Str {
         unsafe {
             let target = self.data().add(at * self.width());
             match self.width() {
-                1 if let [only] = units => target.write((*only).into() as u8),
-                width if width == size_of::<U>() => {
-                    target.copy_from_nonoverlapping(units.as_ptr().cast(), size_of_val(units))
-                }
+                width if width == size_of::<U>() => copy_bytes(units.as_ptr().cast(), target, size_of_val(units)),
                 1 => convert(target, units),
                 2 => convert(target.cast::<u16>(), units),
                 _ => convert(target.cast::<u32>(), units),
@@ -191,7 +211,7 @@ impl Str {
     /// From code points of any width; `&[u8]` is Latin-1.
     #[inline]
     pub fn from_units<U: Unit>(units: &[U]) -> Ref<Self> {
-        Self::from_bounded(units, || units.iter().fold(0, |bits, &unit| bits | unit.into()))
+        Self::from_bounded(units, || units.iter().fold(U::truncate(0), |widest, &unit| widest.max(unit)).into())
     }
 
     #[inline]

@@ -54,6 +54,7 @@ impl StrBuilder {
     /// Pads what `write` appends, which has that length.
     fn push_aligned(&mut self, spec: &Spec, default: u8, length: usize, write: impl FnOnce(&mut Self)) -> PyResult<()> {
         let padding = spec.width.saturating_sub(length);
+        self.reserve(padding.saturating_add(length))?;
         let before = match spec.align.unwrap_or(default) {
             b'<' => 0,
             b'^' => padding / 2,

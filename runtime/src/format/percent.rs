@@ -46,24 +46,28 @@ struct Formatter<'a> {
 }
 
 impl Formatter<'_> {
+    #[inline(always)]
     fn peek(&self) -> Option<u32> {
         (self.at < self.template.len()).then(|| self.template.at(self.at))
     }
 
+    #[inline(always)]
     fn take(&mut self, is_wanted: impl Fn(u8) -> bool) -> Option<u8> {
         let found = u8::try_from(self.peek()?).ok().filter(|&next| is_wanted(next))?;
         self.at += 1;
         Some(found)
     }
 
+    #[inline(always)]
     fn skip(&mut self, wanted: u8) -> bool {
         self.take(|next| next == wanted).is_some()
     }
 
     /// Returns whether a `%` follows.
     fn copy_literal(&mut self) -> bool {
-        let end = (self.at..self.template.len())
-            .find(|&at| self.template.at(at) == '%'.into())
+        let end = self
+            .template
+            .position(self.at..self.template.len(), |unit| unit == '%'.into())
             .unwrap_or(self.template.len());
         self.output.push_all(self.template.slice(self.at..end));
         self.at = end;
@@ -110,6 +114,14 @@ impl Formatter<'_> {
             self.output.push(b'%');
             return Ok(());
         }
+        let is_plain = match (self.peek().and_then(char::from_u32), self.unused.first().map(Value::tag)) {
+            (Some('s'), Some(Tag::Str | Tag::Int | Tag::Float)) => !self.is_bytes,
+            (letter, tag) => letter == Some('d') && tag == Some(Tag::Int),
+        };
+        if is_plain && let Some(argument) = self.unused.split_off_first() {
+            self.at += 1;
+            return self.output.push_formatted(argument, None);
+        }
         if self.skip(b'(') {
             self.look_up_key()?;
         }
@@ -140,9 +152,6 @@ impl Formatter<'_> {
             spec
         };
         match spec.letter() {
-            b's' if argument.tag() == Tag::Int && !self.is_bytes && spec.width == 0 && spec.precision.is_none() => {
-                self.output.push_formatted(&argument, None)
-            }
             b's' | b'b' if self.is_bytes => self.bytes(&argument, &spec),
             b's' => self.text(to_str(&argument)?.units(), &spec),
             b'r' if !self.is_bytes => self.text(repr(&argument)?.units(), &spec),

@@ -48,7 +48,7 @@ fn call_next_method(iterator: &Value) -> PyResult<Option<Value>> {
     item.map(Some).ok_or_else(|| type_error!("'{}' object is not an iterator", iterator.type_name()))
 }
 
-/// A `for` loop in Rust. Lists and tuples need no iterator object.
+/// A `for` loop in Rust. The common sequences need no iterator object.
 pub struct Items {
     source: Value,
     position: usize,
@@ -56,7 +56,11 @@ pub struct Items {
 
 #[inline]
 pub fn iterate(iterable: &Value) -> PyResult<Items> {
-    let source = if matches!(iterable.tag(), Tag::List | Tag::Tuple) { iterable.clone() } else { iter(iterable)? };
+    let source = if matches!(iterable.tag(), Tag::List | Tag::Tuple | Tag::Str | Tag::Bytes) {
+        iterable.clone()
+    } else {
+        iter(iterable)?
+    };
     Ok(Items { source, position: 0 })
 }
 
@@ -76,6 +80,8 @@ impl Iterator for Items {
         match self.source.view() {
             View::List(list) => list.get(self.position - 1).map(Ok),
             View::Tuple(tuple) => tuple.get(self.position - 1).cloned().map(Ok),
+            View::Str(string) => string.character(self.position - 1).map(|character| Ok(character.into())),
+            View::Bytes(bytes) => bytes.get(self.position - 1).map(|&byte| Ok(byte.into())),
             _ => self.step().transpose(),
         }
     }

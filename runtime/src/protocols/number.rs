@@ -3,7 +3,9 @@
 use crate::core::ClassFlags;
 use crate::exceptions::{DeprecationWarning, OverflowError};
 use crate::execution::warn;
+use crate::format::percent;
 use crate::prelude::*;
+use crate::types::complex::Complex;
 use crate::types::{float, int};
 
 #[inline(always)]
@@ -43,13 +45,22 @@ pub fn in_place(op: BinaryOp, left: &Value, right: &Value) -> PyResult {
 fn dispatch(op: BinaryOp, is_in_place: bool, left: &Value, right: &Value) -> PyResult {
     let result = match (left.view(), right.view()) {
         (View::Str(left), View::Str(right)) if op == BinaryOp::Add => Str::concat([left, right].into_iter())?.into(),
+        // Only an instance could have an `__rmod__` that goes first.
+        (View::Str(template), _) if op == BinaryOp::Modulo && right.tag() != Tag::Instance => {
+            percent::format(template.units(), false, right)?.into()
+        }
         (View::Float(left), View::Float(right)) => float::arithmetic(op, left, right)?,
         (View::Float(left), View::Int(right)) => float::arithmetic(op, left, right as f64)?,
         (View::Int(left), View::Float(right)) => float::arithmetic(op, left as f64, right)?,
         (View::Int(_) | View::HighInt(_) | View::BigInt(_), View::Int(_) | View::HighInt(_) | View::BigInt(_)) => {
             int::arithmetic(op, left, right)?
         }
-        _ => Value::NOT_IMPLEMENTED,
+        _ => match (left.exact::<Complex>(), right.exact::<Complex>(), op) {
+            (Some(&left), Some(&right), BinaryOp::Add) => (left + right).into(),
+            (Some(&left), Some(&right), BinaryOp::Subtract) => (left - right).into(),
+            (Some(&left), Some(&right), BinaryOp::Multiply) => (left * right).into(),
+            _ => Value::NOT_IMPLEMENTED,
+        },
     };
     if !result.is_not_implemented() {
         return Ok(result);

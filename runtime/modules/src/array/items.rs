@@ -7,6 +7,7 @@ use nilpy_runtime::types::memoryview::Format;
 pub const TYPE_CODES: &str = "bBuhHiIlLqQfd";
 
 #[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
 pub struct Kind(pub u8);
 
 impl Kind {
@@ -50,7 +51,8 @@ impl Kind {
                 _ => return Err(type_error!("array item must be unicode character")),
             },
             code => {
-                let (integer, bits) = (index(value)?, 8 * self.size() as u32);
+                let (integer, bits) =
+                    (if value.tag() == Tag::Int { value.clone() } else { index(value)? }, 8 * self.size() as u32);
                 let range =
                     if code.is_ascii_lowercase() { -1 << (bits - 1)..1 << (bits - 1) } else { 0..1i128 << bits };
                 if !integer.as_i64().map_or(integer.tag() == Tag::HighInt && range.end >> 64 == 1, |small| {

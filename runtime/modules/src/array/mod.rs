@@ -14,10 +14,12 @@ use nilpy_runtime::types::tuple::{count_equal, find_equal, search_range};
 
 use self::items::{Kind, TYPE_CODES, machine_format, machine_number};
 
+/// Typed code indexes it in place.
 #[derive(Trace)]
+#[repr(C)]
 pub struct Array {
-    kind: Kind,
     bytes: Ref<ByteArray>,
+    kind: Kind,
 }
 
 sequence_iterator!(ArrayIterator, "array.arrayiterator", Tuple::empty(), |array: &Array, at| array.items(at).next());
@@ -68,6 +70,14 @@ impl Array {
     fn gather(&self, positions: impl Iterator<Item = usize>) -> Vec<u8> {
         let bytes = self.bytes.borrow();
         positions.flat_map(|at| &bytes[self.byte_range(at..at + 1)]).copied().collect()
+    }
+
+    fn slice(&self, span: Span) -> Vec<u8> {
+        if span.step == 1 {
+            self.bytes.borrow()[self.byte_range(span.range())].into()
+        } else {
+            self.gather(span.positions())
+        }
     }
 
     /// No bytes at all delete the slice, even an extended one.
@@ -163,9 +173,7 @@ impl Array {
             Subscript::Index(index) => {
                 self.item(position(index, self.len()).ok_or_else(|| index_error!("array index out of range"))?)
             }
-            Subscript::Slice(bounds) => {
-                Ok(Self::new(self.kind, self.gather(bounds.clip(self.len()).positions())).into())
-            }
+            Subscript::Slice(bounds) => Ok(Self::new(self.kind, self.slice(bounds.clip(self.len()))).into()),
         }
     }
 
@@ -232,7 +240,11 @@ impl Array {
     }
 
     fn append(&self, v: &Value) -> PyResult<()> {
-        self.push_bytes(&self.kind.pack(v)?[..self.kind.size()])
+        let item = &self.kind.pack(v)?[..self.kind.size()];
+        match self.bytes.exports.get() {
+            0 => self.bytes.resize(self.bytes.len() + item.len(), |bytes| bytes.extend_from_slice(item)),
+            _ => self.push_bytes(item),
+        }
     }
 
     fn extend(&self, bb: &Value) -> PyResult<()> {

@@ -138,7 +138,14 @@ impl Reader {
             };
             let line: &Str = line.downcast().ok_or_else(wrong)?;
             self.line_number.update(|number| number + 1);
-            line.code_points().try_for_each(|character| record.feed(record.token(character), character))?;
+            for character in line.units().iter() {
+                match record.token(character) {
+                    Token::Other if matches!(record.state, State::Plain | State::Quoted) => {
+                        _ = record.add(character, record.state)?
+                    }
+                    token => record.feed(token, character)?,
+                }
+            }
             record.feed(Token::EndOfLine, '\n'.into())?;
             if record.state == State::BeforeRecord {
                 return Ok(Some(record.fields));

@@ -16,10 +16,10 @@ sequence_iterator!(ByteArrayIterator, "bytearray_iterator", Tuple::empty(), |arr
     .copied());
 
 fn gather(value: &Value) -> PyResult<Vec<u8>> {
-    if Buffer::is_supported_by(value) {
-        Buffer::copy_of(value)
-    } else {
-        iterate(value)?.map(|item| to_byte(&item?)).collect()
+    match common::listed_bytes(value) {
+        Some(bytes) => Ok(bytes),
+        None if Buffer::is_supported_by(value) => Buffer::copy_of(value),
+        None => iterate(value)?.map(|item| to_byte(&item?)).collect(),
     }
 }
 

@@ -41,6 +41,14 @@ pub(super) fn construct(
     }
 }
 
+/// The items of a list that holds only integers that are bytes.
+pub(super) fn listed_bytes(value: &Value) -> Option<Vec<u8>> {
+    let narrow = |numbers: &mut [u64]| {
+        numbers.iter().all(|&it| it < 0x100).then(|| numbers.iter().map(|&it| it as u8).collect())
+    };
+    value.exact::<List>()?.with_numbers(Tag::Int, narrow)?
+}
+
 pub(super) fn repeat(bytes: &[u8], count: usize) -> PyResult<Vec<u8>> {
     let (length, mut repeated) = (bytes.len().saturating_mul(count), Vec::new());
     repeated.try_reserve_exact(length).map_err(|_| memory_error())?;

@@ -33,6 +33,9 @@ fn gather(value: &Value) -> PyResult<Vec<u8>> {
     if Buffer::is_supported_by(value) {
         return Buffer::copy_of(value);
     }
+    if let Some(bytes) = common::listed_bytes(value) {
+        return Ok(bytes);
+    }
     if value.is_a::<Str>() || !is_iterable(value) {
         return Err(type_error!("cannot convert '{}' object to bytes", value.type_name()));
     }

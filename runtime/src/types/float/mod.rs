@@ -48,6 +48,9 @@ pub fn to_float_value(value: &Value) -> PyResult {
 }
 
 fn parse(text: &Value) -> PyResult {
+    if let Some(number) = text.exact().and_then(Str::as_ascii).and_then(parse_ascii) {
+        return Ok(fresh(number));
+    }
     match without_underscores(&ascii_numeral(text)?, |byte| byte.is_ascii_digit()).and_then(|text| parse_ascii(&text)) {
         Some(number) => Ok(fresh(number)),
         None => Err(value_error!("could not convert string to float: {}", repr(text)?)),

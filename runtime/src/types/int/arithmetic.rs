@@ -89,11 +89,17 @@ fn narrow_division(left: i128, right: i128) -> Option<(i128, i128)> {
 
 #[inline(never)]
 fn wide_arithmetic(op: BinaryOp, left: Integer, right: Integer) -> PyResult {
+    match (op, left.0.as_i64(), right.0.as_i64()) {
+        (BinaryOp::Add | BinaryOp::Subtract, _, Some(0)) | (BinaryOp::Multiply, _, Some(1)) => return Ok(left.exact()),
+        (BinaryOp::Add, Some(0), _) | (BinaryOp::Multiply, Some(1), _) => return Ok(right.exact()),
+        _ => {}
+    }
     let (a, b) = (&*left.big(), &*right.big());
     Ok(Value::from(match op {
         BinaryOp::Add => a + b,
         BinaryOp::Subtract => a - b,
         BinaryOp::Multiply => a * b,
+        BinaryOp::FloorDivide if let Some(quotient) = small_quotient(a, b) => return Ok(quotient.into()),
         BinaryOp::FloorDivide => wide_division(a, b)?.0,
         BinaryOp::Modulo if b.is_zero() => return Err(error!(ZeroDivisionError, "integer modulo by zero")),
         BinaryOp::Modulo => match a % b {
@@ -117,6 +123,23 @@ fn wide_arithmetic(op: BinaryOp, left: Integer, right: Integer) -> PyResult {
         BinaryOp::Xor => a ^ b,
         BinaryOp::MatrixMultiply => return Ok(Value::NOT_IMPLEMENTED),
     }))
+}
+
+/// The quotient of two long positive numbers of about the same length, if their leading words settle it.
+fn small_quotient(left: &IBig, right: &IBig) -> Option<u64> {
+    let ((Sign::Positive, top), (Sign::Positive, bottom @ [_, _, ..])) = (left.as_sign_words(), right.as_sign_words())
+    else {
+        return None;
+    };
+    // Both are cut at the same bit, so that the longer keeps 127.
+    let cut = left.bit_len().max(right.bit_len()).checked_sub(127)?;
+    let leading = |words: &[u64]| {
+        let word = |at: usize| u128::from(words.get(cut / 64 + at).copied().unwrap_or(0));
+        (word(1) << 64 | word(0)) >> (cut % 64) | word(2) << 64 << (64 - cut % 64)
+    };
+    let (top, bottom) = (leading(top), leading(bottom));
+    let (least, most) = (top / (bottom + 1), (top + 1).checked_div(bottom)?);
+    u64::try_from(least).ok().filter(|_| least == most)
 }
 
 fn wide_division(left: &IBig, right: &IBig) -> PyResult<(IBig, IBig)> {

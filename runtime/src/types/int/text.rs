@@ -31,18 +31,25 @@ pub fn to_radix(integer: &Value, radix: u32) -> PyResult<String> {
             digits[start] = b"0123456789abcdef"[(rest % u64::from(radix)) as usize];
             rest /= u64::from(radix);
         }
-        return Ok(String::from_utf8_lossy(&digits[start - usize::from(small < 0)..]).into_owned());
+        return Ok(str::from_utf8(&digits[start - usize::from(small < 0)..]).unwrap_or_default().into());
     }
     // The first test spares the work for a number that is far too long.
     if radix == 10 && exceeds_limit(bit_length(integer) / 4) {
         return Err(too_many_digits(""));
     }
-    let text = Integer(integer).big().in_radix(radix as _).to_string();
+    let big = Integer(integer).big();
+    let text = match i128::try_from(&*big) {
+        Ok(narrow) if radix == 10 => itoa::Buffer::new().format(narrow).into(),
+        _ => big.in_radix(radix as _).to_string(),
+    };
     if radix == 10 && exceeds_limit(text.trim_start_matches('-').len()) { Err(too_many_digits("")) } else { Ok(text) }
 }
 
 /// Reads a `str` or a bytes-like object. Base 0 goes by the prefix, as a literal does.
 pub fn parse(text: &Value, base: u32) -> PyResult {
+    if let (10, Some(Ok(small))) = (base, text.exact().and_then(Str::as_ascii).map(str::parse)) {
+        return Ok(Value::int(small));
+    }
     if let Some(value) = parse_ascii(&ascii_numeral(text)?, base)? {
         return Ok(value);
     }

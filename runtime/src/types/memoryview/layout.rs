@@ -46,6 +46,8 @@ impl Format {
             (b'B', &[byte]) => byte.into(),
             (b'?', &[byte]) => (byte != 0).into(),
             (b'c', _) => bytes.into(),
+            (b'i', &[a, b, c, d]) => i32::from_le_bytes([a, b, c, d]).into(),
+            (b'l' | b'q', _) if let Ok(word) = bytes.try_into() => i64::from_le_bytes(word).into(),
             (b'f', &[a, b, c, d]) => f64::from(f32::from_le_bytes([a, b, c, d])).into(),
             (b'd', _) => f64::from_le_bytes(bytes.try_into().expect("a double has eight bytes")).into(),
             (code, _) => int::from_bytes(bytes, true, code.is_ascii_lowercase()),

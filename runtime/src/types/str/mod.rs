@@ -21,7 +21,7 @@ sequence_iterator!(AsciiIterator, "str_ascii_iterator", Str::empty(), |string: &
 
 impl Str {
     #[inline]
-    fn character(&self, at: usize) -> Option<Ref<Self>> {
+    pub fn character(&self, at: usize) -> Option<Ref<Self>> {
         (at < self.len()).then(|| Self::from_code_point(self.at(at)))
     }
 

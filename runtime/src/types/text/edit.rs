@@ -46,10 +46,17 @@ impl Text<'_> {
     }
 
     pub fn join(&self, iterable: &Value) -> PyResult {
+        if let (Self::Str(separator), View::List(list)) = (self, iterable.view())
+            && let Some(joined) = list.join_strings(separator)
+        {
+            return joined.map(Value::from);
+        }
         let items = match iterable.tag() {
             Tag::List | Tag::Tuple => collect(iterable)?,
             _ => {
-                collect(&iter(iterable).catch::<TypeError>()?.ok_or_else(|| type_error!("can only join an iterable"))?)?
+                let iterator =
+                    iter(iterable).catch::<TypeError>()?.ok_or_else(|| type_error!("can only join an iterable"))?;
+                return self.join(&to_list(&iterator)?.into());
             }
         };
         let wrong =

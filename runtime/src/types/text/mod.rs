@@ -106,10 +106,13 @@ impl Text<'_> {
     }
 
     /// Part of it, as a value of the same kind.
-    #[inline]
+    #[inline(always)]
     pub fn slice(&self, range: Range<usize>) -> Value {
+        if let Self::Str(string) = self { string.slice(range).into() } else { self.slice_bytes(range) }
+    }
+
+    fn slice_bytes(&self, range: Range<usize>) -> Value {
         match self {
-            Self::Str(string) => string.slice(range).into(),
             Self::Bytes(bytes) if range.len() == bytes.len() => (*bytes).into(),
             _ => self.like(&self.read()[range]),
         }

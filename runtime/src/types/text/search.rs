@@ -63,6 +63,9 @@ impl<'a> Searcher<'a> {
     pub fn count(&self, range: Range<usize>) -> usize {
         match (self.needle.as_deref(), self.haystack.get(range.clone())) {
             (Some(&[only]), Some(haystack)) => memchr::memchr_iter(only, haystack).count(),
+            (Some(needle), Some(haystack)) if self.shift == 0 && haystack.len() > 256 => {
+                memmem::find_iter(haystack, needle).count()
+            }
             _ => self.all(range).count(),
         }
     }

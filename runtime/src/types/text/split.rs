@@ -28,6 +28,17 @@ impl Text<'_> {
         let (searcher, length) =
             (Searcher::new(content.units(), separator.units()), separator_length(separator.units())?);
         let mut rest = 0..content.units().len();
+        if let (Side::Left, usize::MAX, Units::One(bytes), Units::One(&[wanted])) =
+            (side, most, content.units(), separator.units())
+        {
+            // Counting is vectorised, and so is cheaper than growing the list.
+            pieces.reserve(bytes.iter().filter(|&&byte| byte == wanted).count() + 1)?;
+            for piece in bytes.split(|&byte| byte == wanted) {
+                pieces.push(self.slice(rest.start..rest.start + piece.len()));
+                rest.start += piece.len() + 1;
+            }
+            return Ok(());
+        }
         for _ in 0..most {
             if side == Side::Left {
                 let Some(found) = searcher.first(rest.clone()) else { break };
@@ -44,6 +55,16 @@ impl Text<'_> {
     fn split_words(&self, most: usize, pieces: &List) {
         let content = self.read();
         let (units, length, mut end) = (content.units(), content.units().len(), 0);
+        if let (Units::One(bytes), usize::MAX) = (units, most) {
+            // Few characters need the table to tell that they are not spaces.
+            for word in bytes.split(|&byte| !byte.is_ascii_graphic() && self.has(byte.into(), Property::Space)) {
+                if !word.is_empty() {
+                    pieces.push(self.slice(end..end + word.len()));
+                }
+                end += word.len() + 1;
+            }
+            return;
+        }
         while let Some(start) = units.position(end..length, |unit| !self.has(unit, Property::Space)) {
             let space =
                 (pieces.len() < most).then(|| units.position(start..length, |unit| self.has(unit, Property::Space)));
@@ -71,7 +92,8 @@ impl Text<'_> {
                 || self.is_str() && matches!(unit, 0x0b | 0x0c | 0x1c..=0x1e | 0x85 | 0x2028 | 0x2029)
         };
         while start < length {
-            let end = units.position(start..length, is_break).unwrap_or(length);
+            let end =
+                units.position(start..length, |unit| !(0x20..0x85).contains(&unit) && is_break(unit)).unwrap_or(length);
             let is_pair = end + 1 < length && units.at(end) == 0x0d && units.at(end + 1) == 0x0a;
             let next = length.min(end + 1 + usize::from(is_pair));
             lines.push(self.slice(start..if keep_ends { next } else { end }));
