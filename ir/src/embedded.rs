@@ -7,7 +7,9 @@ use la_arena::{Idx, RawIdx};
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::core::{self, CodeKind, Constant, End, Head, InlinedScope, Inst, Local, Op, Operand, Parameters, Reg};
+use crate::core::{
+    self, CodeKind, Constant, End, Head, InlinedScope, Inst, Local, Location, Op, Operand, Parameters, Reg,
+};
 use crate::graph::{Block, Graph};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -54,6 +56,11 @@ pub struct Code<'a> {
     outline: Cow<'a, [u8]>,
     #[serde(borrow)]
     content: Cow<'a, [u8]>,
+    /// Few are ever looked at, so these are apart.
+    #[serde(borrow)]
+    doc: Cow<'a, [u8]>,
+    #[serde(borrow)]
+    locations: Cow<'a, [u8]>,
     /// Its generic body, counted from the module's first. Without one, it is interpreted.
     pub function: Option<u32>,
 }
@@ -65,7 +72,6 @@ pub struct Outline {
     pub qualified_name: SmolStr,
     pub kind: CodeKind,
     pub first_line: u32,
-    pub doc: Option<Constant>,
     pub parameters: Parameters,
     pub locals: Vec<Local>,
     pub register_count: u32,
@@ -103,7 +109,6 @@ impl Code<'_> {
             qualified_name: code.qualified_name.clone(),
             kind: code.kind,
             first_line: code.first_line,
-            doc: code.doc.map(|doc| code.constants[doc].clone()),
             parameters: code.parameters,
             locals: code.locals.clone(),
             register_count: code.register_count,
@@ -111,18 +116,45 @@ impl Code<'_> {
         };
         let blocks: Vec<_> = code.graph.iter().map(|(_, block)| (&block.head, &block.insts, &block.end)).collect();
         let content = (Vec::from_iter(code.constants.values()), Vec::from_iter(code.inlined_scopes.values()), blocks);
-        Self { outline: encode(&outline).into(), content: encode(&content).into(), function }
+        // A line is kept as its distance from the first, and a location that repeats as nothing: both are shorter.
+        let mut previous = None;
+        let locations = code.locations().map(|at| Location { line: at.line.wrapping_sub(code.first_line), ..at });
+        let locations: Vec<_> = locations.map(|at| (previous.replace(at) != Some(at)).then_some(at)).collect();
+        let doc = encode(&code.doc.map(|doc| &code.constants[doc])).into();
+        Self {
+            outline: encode(&outline).into(),
+            content: encode(&content).into(),
+            doc,
+            locations: encode(&locations).into(),
+            function,
+        }
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
-        self.outline == other.outline && self.content == other.content
+        self.outline == other.outline && self.content == other.content && self.doc == other.doc
     }
 
     pub fn outline(&self) -> Outline {
         decode(&self.outline)
     }
 
-    /// The whole code, but for its docstring.
+    pub fn doc(&self) -> Option<Constant> {
+        decode(&self.doc)
+    }
+
+    /// As [`core::Code::locations`] gave them.
+    pub fn locations(&self) -> Vec<Location> {
+        let (first_line, mut last) = (self.outline().first_line, Location::default());
+        let changes = decode::<Vec<Option<Location>>>(&self.locations).into_iter();
+        changes
+            .map(|change| {
+                last = change.map_or(last, |at| Location { line: at.line.wrapping_add(first_line), ..at });
+                last
+            })
+            .collect()
+    }
+
+    /// The whole code, but for its docstring and its locations.
     pub fn decode(&self) -> core::Code {
         let Outline { name, qualified_name, kind, first_line, parameters, locals, register_count, .. } = self.outline();
         let (constants, inlined_scopes, blocks): Content = decode(&self.content);

@@ -190,12 +190,14 @@ pub struct Handler {
 pub struct Inst {
     pub dst: Option<Reg>,
     pub op: Op,
+    #[serde(skip)]
     pub location: Location,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct End {
     pub kind: Terminator,
+    #[serde(skip)]
     pub location: Location,
 }
 

@@ -110,7 +110,7 @@ pub enum Op {
         arguments: Vec<Operand>,
         keywords: Vec<SmolStr>,
     },
-    /// `callee(*arguments, **keywords)`, from any iterable and a fresh dict.
+    /// `callee(*arguments, **keywords)`, from any iterable and any mapping.
     CallSpread {
         callee: Operand,
         arguments: Operand,

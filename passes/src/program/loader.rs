@@ -21,6 +21,13 @@ use crate::{Cache, Mode, Options, Place, Problem, Toolchain};
 const IMPLIED: [&str; 3] = ["encodings", "copyreg", "warnings"];
 /// The library's functions import these only to test themselves, or for a desktop.
 const NOT_FOLLOWED: [&str; 6] = ["test", "tkinter", "idlelib", "turtle", "lib2to3", "pydoc_data"];
+/// These imports are inside functions that nearly every user of the importer runs.
+const ALWAYS_RUN: [(&str, &str); 4] = [
+    ("argparse", "shutil"),
+    ("argparse", "textwrap"),
+    ("gettext", "locale"),
+    ("concurrent.futures", "concurrent.futures.thread"),
+];
 /// CPython has these frozen, and its library copes without.
 const FROZEN: [&str; 2] = ["_frozen_importlib", "_frozen_importlib_external"];
 
@@ -186,7 +193,8 @@ impl Loader<'_> {
     /// Gives the name that could not be found, if any.
     fn follow(&mut self, importer: usize, import: &Import) -> Option<String> {
         let entry = &self.graph.entries[importer];
-        let (name, is_lazy) = (entry.qualify(import)?, import.in_function && !entry.is_user);
+        let name = entry.qualify(import)?;
+        let is_lazy = import.in_function && !entry.is_user && !ALWAYS_RUN.contains(&(&entry.name, &name));
         let top = |name: &str| name.split('.').next().unwrap_or_default().to_owned();
         if is_lazy && NOT_FOLLOWED.contains(&&*top(&name)) && top(&name) != top(&entry.name) {
             return None;

@@ -2,9 +2,16 @@
 //!
 //! The importer on `sys.meta_path` serves native modules itself. There is no bytecode, and nothing is frozen.
 
-use nilpy_runtime::execution::system::threads::IMPORT_LOCK;
 use nilpy_runtime::execution::{import_module, program};
 use nilpy_runtime::prelude::*;
+
+use crate::thread::ReentrantLock;
+
+static IMPORT_LOCK: Global<Field<Option<Ref<ReentrantLock>>>> = Global::new(Field::new(None));
+
+fn import_lock() -> Ref<ReentrantLock> {
+    IMPORT_LOCK.get_or_insert_with(|| Ref::new(ReentrantLock::default()))
+}
 
 pub struct Imp;
 
@@ -15,16 +22,16 @@ impl Imp {
         "default"
     }
 
-    fn acquire_lock() {
-        IMPORT_LOCK.acquire();
+    fn acquire_lock() -> PyResult<()> {
+        import_lock().acquire(true, None).map(drop)
     }
 
     fn release_lock() -> PyResult<()> {
-        IMPORT_LOCK.release().then_some(()).ok_or_else(|| runtime_error!("not holding the import lock"))
+        import_lock().release()
     }
 
     fn lock_held() -> bool {
-        IMPORT_LOCK.is_held()
+        import_lock().is_locked()
     }
 
     fn is_builtin(name: &Str) -> i64 {

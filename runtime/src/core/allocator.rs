@@ -35,6 +35,10 @@ impl Pool {
             if chunk.is_null() {
                 return chunk;
             }
+            // SAFETY: it changes no content. One call costs much less than a fault for each page.
+            unsafe {
+                libc::madvise(chunk.map_addr(|address| address & !0xfff).cast(), CHUNK, libc::MADV_POPULATE_WRITE)
+            };
             self.unused.set(accounted(chunk, CHUNK as isize));
             self.unused_size.set(CHUNK);
         }

@@ -39,7 +39,16 @@ impl Str {
     }
 
     pub fn interned(text: &str) -> Ref<Self> {
-        Self::new(text).intern()
+        let find = || {
+            Some(
+                TABLE
+                    .borrow()
+                    .find(super::hash_bytes(text.as_bytes()) as u64, |known| known.get() == text)?
+                    .get()
+                    .to_ref(),
+            )
+        };
+        find().unwrap_or_else(|| Self::new(text).intern())
     }
 
     #[cold]

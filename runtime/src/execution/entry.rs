@@ -8,7 +8,8 @@ use std::mem::ManuallyDrop;
 use nilpy_abi::layout;
 use nilpy_ir::embedded::Outline;
 
-use super::frame::{BoxedFrame, Staging, Storage};
+use super::frame::{BoxedFrame, Storage};
+use super::staging::Staging;
 use super::{Function, generators};
 use crate::prelude::*;
 

@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
-use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
+use std::mem::{MaybeUninit, offset_of};
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
 
@@ -14,6 +14,7 @@ use nilpy_abi::{Flow, layout};
 use nilpy_ir::core::{Point, Reg};
 
 use super::site::{Operand, Register, Site};
+use super::staging::Staging;
 use super::{FrameObject, Routine, system};
 use crate::core::Visitor;
 use crate::core::state::{STATE, poll};
@@ -141,6 +142,41 @@ impl Link {
     }
 }
 
+/// Frames that are made to run all at once, each under the one before.
+pub(super) struct Chain {
+    last: *const Frame,
+    length: i64,
+    stack: usize,
+}
+
+/// Dropping it unlinks what is left of the chain.
+pub(super) struct LinkedChain {
+    caller: *const Frame,
+    depth: i64,
+}
+
+impl Chain {
+    #[inline(always)]
+    pub fn add(&mut self, frame: &Frame) {
+        frame.previous.set(std::mem::replace(&mut self.last, frame));
+        frame.stack.set(self.stack);
+        self.length += 1;
+    }
+
+    #[inline(always)]
+    pub fn link(self) -> LinkedChain {
+        LinkedChain { caller: CURRENT.replace(self.last), depth: STATE.depth.replace(STATE.depth.get() + self.length) }
+    }
+}
+
+impl Drop for LinkedChain {
+    #[inline(always)]
+    fn drop(&mut self) {
+        CURRENT.set(self.caller);
+        STATE.depth.set(self.depth);
+    }
+}
+
 impl ParkedFrames {
     pub fn park() -> Self {
         Self(CURRENT.replace(ptr::null()))
@@ -225,6 +261,12 @@ impl Frame {
         self.previous.set(CURRENT.replace(self));
         let here = MaybeUninit::<usize>::uninit();
         self.stack.set(here.as_ptr().addr());
+    }
+
+    #[inline(always)]
+    pub(super) fn start_chain() -> Chain {
+        let here = MaybeUninit::<usize>::uninit();
+        Chain { last: CURRENT.get(), length: 0, stack: here.as_ptr().addr() }
     }
 
     #[inline(always)]
@@ -345,12 +387,17 @@ impl Frame {
         operands: &[Operand],
         then: impl FnOnce(&[Value]) -> R,
     ) -> R {
-        let mut values = Staging::new(operands.len() + 1);
-        // SAFETY: the copies are never dropped, and the originals outlive them.
-        let mut lend = |value: &Value| values.push(unsafe { Value::from_raw(value.tag(), value.payload()) });
-        first.into_iter().for_each(&mut lend);
-        operands.iter().for_each(|&operand| lend(self.get(operand)));
-        then(values.as_slice())
+        Staging::with_room(operands.len() + 1, |values| {
+            // SAFETY: the copies are never dropped, and the originals outlive them.
+            let mut lend = |value: &Value| values.push(unsafe { Value::from_raw(value.tag(), value.payload()) });
+            if let Some(first) = first {
+                lend(first);
+            }
+            for &operand in operands {
+                lend(self.get(operand));
+            }
+            then(values.as_slice())
+        })
     }
 
     /// Takes over the parameters that an entry point was given, and shares the closure's cells.
@@ -388,39 +435,4 @@ pub fn check_depth() -> PyResult<()> {
         return Err(exceptions::recursion_error(""));
     }
     Ok(())
-}
-
-/// Values side by side, usually on the stack, which it never releases.
-pub(super) struct Staging {
-    few: [MaybeUninit<Value>; Self::FEW],
-    many: Vec<ManuallyDrop<Value>>,
-    length: usize,
-}
-
-impl Staging {
-    const FEW: usize = 10;
-
-    #[inline(always)]
-    pub fn new(capacity: usize) -> Self {
-        let many = if capacity > Self::FEW { Vec::with_capacity(capacity) } else { Vec::new() };
-        Self { few: [const { MaybeUninit::uninit() }; _], many, length: 0 }
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, value: Value) {
-        if self.many.capacity() == 0 {
-            self.few[self.length].write(value);
-        } else {
-            self.many.push(ManuallyDrop::new(value));
-        }
-        self.length += 1;
-    }
-
-    #[inline(always)]
-    pub fn as_slice(&mut self) -> &mut [Value] {
-        let start =
-            if self.many.capacity() == 0 { self.few.as_mut_ptr().cast() } else { self.many.as_mut_ptr().cast() };
-        // SAFETY: that many were pushed.
-        unsafe { std::slice::from_raw_parts_mut(start, self.length) }
-    }
 }

@@ -16,6 +16,7 @@ pub mod operations;
 mod routine;
 mod signature;
 mod site;
+mod staging;
 pub mod system;
 mod unit;
 

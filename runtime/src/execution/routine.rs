@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use nilpy_abi::Flow;
 use nilpy_abi::linked::Linked;
@@ -34,16 +35,34 @@ pub struct Routine {
 }
 
 /// What is decoded at the first call.
+#[derive(Clone)]
 pub(super) struct Prepared {
-    pub sites: Box<[Site]>,
-    pub points: Box<[PointDetails]>,
-    pub inlined_scopes: Box<[InlinedScope]>,
+    pub sites: Rc<[Site]>,
     pub has_handlers: bool,
     /// The sites point to these.
-    pub _constants: Box<[Value]>,
+    pub _constants: Rc<[Value]>,
 }
 
-/// What only exceptions need to know about a point.
+/// What is decoded at the first exception.
+pub(super) struct Details {
+    pub points: Box<[PointDetails]>,
+    inlined_scopes: Box<[InlinedScope]>,
+}
+
+impl Details {
+    #[cold]
+    pub fn of(code: &Code) -> Self {
+        let (whole, locations) = (code.decode(), code.encoded().locations());
+        let block_points = whole.block_points();
+        let handlers = whole.graph.iter().flat_map(|(_, block)| {
+            let handler = block.head.handler.map(|handler| (handler, block_points[handler.block.index()]));
+            std::iter::repeat_n(handler, block.insts.len() + 1)
+        });
+        let points = handlers.zip(locations).map(|(handler, location)| PointDetails { location, handler }).collect();
+        Self { points, inlined_scopes: whole.inlined_scopes.values().cloned().collect() }
+    }
+}
+
 pub(super) struct PointDetails {
     pub location: Location,
     /// With the point of its block.
@@ -107,12 +126,12 @@ impl Routine {
     }
 
     pub(super) fn details(&self, point: Point) -> &PointDetails {
-        &self.prepared().points[point.0 as usize]
+        &self.code.details().points[point.0 as usize]
     }
 
     /// The inlined scopes around a location, the innermost first.
     pub(super) fn scopes_at(&self, location: Location) -> impl Iterator<Item = &InlinedScope> {
-        let scope = |at: Location| Some(&self.prepared().inlined_scopes[at.scope?.into_raw().into_u32() as usize]);
+        let scope = |at: Location| Some(&self.code.details().inlined_scopes[at.scope?.into_raw().into_u32() as usize]);
         std::iter::successors(scope(location), move |inner| scope(inner.caller))
     }
 
@@ -129,7 +148,7 @@ impl Trace for Routine {
         self.globals.trace(visitor);
         self.builtins.trace(visitor);
         self.builtins_mapping.trace(visitor);
-        for site in self.prepared.get().into_iter().flat_map(|prepared| &prepared.sites) {
+        for site in self.prepared.get().into_iter().flat_map(|prepared| &*prepared.sites) {
             if let Data::Function(function) = &site.data {
                 function.routine.trace(visitor);
             }

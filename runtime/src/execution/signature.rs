@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use nilpy_ir::core::Parameters;
-use smallvec::SmallVec;
 
 use super::Function;
-use super::frame::Staging;
+use super::staging::Staging;
 use crate::prelude::*;
 
 /// How arguments bind to parameters. Equal signatures are one record, which is never freed.
@@ -17,9 +16,6 @@ pub struct Signature {
 }
 
 type Key = (Parameters, Vec<usize>);
-
-/// One value, or none yet, for each positional and keyword-only parameter.
-type Bound = SmallVec<[Option<Value>; 10]>;
 
 impl Signature {
     pub fn intern(parameters: Parameters, names: Box<[Ref<Str>]>) -> &'static Self {
@@ -34,10 +30,12 @@ impl Signature {
     }
 
     /// The parameter that a keyword argument is for.
+    #[inline]
     fn find(&self, keyword: &Str) -> Option<usize> {
         let first = self.parameters.positional_only as usize;
         let names = || self.names[first..].iter();
-        let found = names().position(|name| name.is(keyword)).or_else(|| names().position(|name| **name == *keyword));
+        // Two interned strings are equal only if they are one.
+        let found = names().position(|name| name.is(keyword) || !keyword.is_interned() && **name == *keyword);
         found.map(|index| first + index)
     }
 }
@@ -59,57 +57,90 @@ pub(super) fn call_function_releasing(
     let function: &Function = callee.exact().expect("the callee is a function");
     let given = args.values.len() + usize::from(receiver.is_some());
     let needs_no_binding = args.names.is_none() && function.takes_exactly(given);
-    let mut parameters =
-        Staging::new(if needs_no_binding { given } else { function.signature().parameters.count() as usize });
-    if needs_no_binding {
-        receiver.into_iter().chain(args.values).for_each(|value| parameters.push(value.clone()));
-    } else {
-        bind(function, receiver, args, &mut parameters)?;
+    let count = if needs_no_binding { given } else { function.routine.get().parameter_count() };
+    Staging::with_room(count, |parameters| {
+        if needs_no_binding {
+            push_positional(receiver, args.values, parameters);
+        } else {
+            bind(function, receiver, args, parameters)?;
+        }
+        release();
+        function.enter(callee, parameters)
+    })
+}
+
+#[inline(always)]
+fn push_positional(receiver: Option<&Value>, values: &[Value], parameters: &mut Staging) {
+    if let Some(receiver) = receiver {
+        parameters.push(receiver.clone());
     }
-    release();
-    function.enter(callee, &mut parameters)
+    for value in values {
+        parameters.push(value.clone());
+    }
 }
 
 /// Checks the number of arguments, binds keywords and fills in defaults.
 #[inline(never)]
 fn bind(function: &Function, receiver: Option<&Value>, args: Args, parameters: &mut Staging) -> PyResult<()> {
-    let signature = function.signature();
-    let given = args.positional().len() + usize::from(receiver.is_some());
-    let mut positional = receiver.into_iter().chain(args.positional());
-    let mut bound = Bound::new();
-    positional.by_ref().take(signature.positional()).for_each(|value| bound.push(Some(value.clone())));
-    bound.resize(signature.names.len(), None);
+    let (signature, positional) = (function.signature(), args.positional());
+    let given = positional.len() + usize::from(receiver.is_some());
+    let argument = |index: usize| match receiver {
+        Some(receiver) => positional.get(index.wrapping_sub(1)).unwrap_or(receiver).clone(),
+        None => positional[index].clone(),
+    };
+    let others = signature.parameters.double_star.then(Dict::new);
+    parameters.fill(signature.names.len(), |bound| {
+        let mut filled = given.min(signature.positional());
+        for (index, parameter) in bound[..filled].iter_mut().enumerate() {
+            *parameter = Some(argument(index));
+        }
+        if let Some(names) = args.names {
+            filled += bind_keywords(function, signature, args, names, bound, others.as_deref())?;
+        }
+        if given > signature.positional() && !signature.parameters.star {
+            return Err(too_many_positional(function, given, bound));
+        }
+        if filled < bound.len() { fill_defaults(function, signature, bound) } else { Ok(()) }
+    })?;
+    if signature.parameters.star {
+        let first = signature.positional();
+        parameters.push(Tuple::from_fn(given.saturating_sub(first), |index| argument(first + index)).into());
+    }
+    if let Some(others) = others {
+        parameters.push(others.into());
+    }
+    Ok(())
+}
 
-    let double_star = signature.parameters.double_star.then(Dict::new);
-    let names = args.names.map_or(&[][..], |names| names);
-    for (key, (keyword, value)) in names.iter().zip(args.keywords()) {
-        match (signature.find(keyword), &double_star) {
+/// Gives how many parameters it has filled. `others` is for `**kwargs`.
+#[inline(always)]
+fn bind_keywords(
+    function: &Function,
+    signature: &Signature,
+    args: Args,
+    names: &[Value],
+    bound: &mut [Option<Value>],
+    others: Option<&Dict>,
+) -> PyResult<usize> {
+    let mut filled = 0;
+    for (key, value) in names.iter().zip(&args.values[args.values.len() - names.len()..]) {
+        let keyword: &Str = key.to()?;
+        match (signature.find(keyword), others) {
             (Some(index), _) if bound[index].is_some() => {
                 return Err(type_error!(
                     "{}() got multiple values for argument '{keyword}'",
                     function.qualified_name()
                 ));
             }
-            (Some(index), _) => bound[index] = Some(value.clone()),
+            (Some(index), _) => (bound[index], filled) = (Some(value.clone()), filled + 1),
             (None, Some(others)) => others.set(key, value.clone())?,
             (None, None) => return Err(unexpected_keyword(function, args, keyword)),
         }
     }
-    if given > signature.positional() && !signature.parameters.star {
-        return Err(too_many_positional(function, given, &bound));
-    }
-    if bound.iter().any(Option::is_none) {
-        fill_defaults(function, signature, &mut bound)?;
-    }
-    bound.into_iter().flatten().for_each(|value| parameters.push(value));
-    if signature.parameters.star {
-        let rest = given.saturating_sub(signature.positional());
-        parameters.push(Tuple::from_fn(rest, |_| positional.next().cloned().unwrap_or_default()).into());
-    }
-    double_star.into_iter().for_each(|others| parameters.push(others.into()));
-    Ok(())
+    Ok(filled)
 }
 
+#[inline(always)]
 fn fill_defaults(function: &Function, signature: &Signature, bound: &mut [Option<Value>]) -> PyResult<()> {
     let (positional, keyword_only) = bound.split_at_mut(signature.positional());
     let (positional_names, keyword_names) = signature.names.split_at(signature.positional());

@@ -105,6 +105,7 @@ impl Operand {
         Self(register.offset() as isize)
     }
 
+    #[inline(always)]
     pub fn taking(register: Register) -> Self {
         Self(register.offset() as isize | 1)
     }

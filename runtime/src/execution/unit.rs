@@ -69,8 +69,10 @@ impl Unit {
 
     pub(super) fn routine(self: &Rc<Self>, index: u32, globals: &Dict) -> Ref<Routine> {
         let new = |typed| Routine::with_typed(Code::new(self.clone(), index), globals, typed);
+        // What is not compiled mostly runs once, and then its sites can go.
+        let is_compiled = self.codes.all[index as usize].function.is_some();
         match (self.first_run.get(), self.module) {
-            (Some((first, routines)), Some(module)) if first.is(globals) => {
+            (Some((first, routines)), Some(module)) if first.is(globals) && is_compiled => {
                 routines[index as usize].get_or_init(|| new(Typed::of(CodeRef { module, code: index }))).clone()
             }
             _ => new(Typed::default()),

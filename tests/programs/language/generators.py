@@ -81,3 +81,28 @@ for attempt in [lambda: next(leaks()), lambda: next(itself), lambda: inner().sen
         attempt()
     except Exception as error:
         print(repr(error))
+
+
+def nested(depth, chain):
+    if depth:
+        chain.append(nested(depth - 1, chain))
+        try:
+            return (yield from chain[-1]) + 1
+        except KeyError:
+            yield from nested(0, chain)
+            return 10
+    yield "first"
+    yield [link.gi_running for link in chain], sys._getframe(2).f_code.co_name, repr(sys.exception())
+    if sys.exception() is None:
+        raise KeyError
+    return 0
+
+
+chain = []
+top = nested(3, chain)
+print(next(top), next(top), [link.gi_running for link in chain], chain[1].gi_frame.f_back)
+print(next(chain[0]), next(top))
+try:
+    next(top)
+except StopIteration as stop:
+    print(stop.value)

@@ -77,7 +77,11 @@ impl<'t> Lowering<'t, '_> {
             [Expr::Starred(only)] => self.value(&only.value)?,
             several => self.tuple_of(several)?,
         };
-        Ok(Op::CallSpread { callee, arguments, keywords: self.keyword_dict(&node.keywords, callee.borrowed())? })
+        let keywords = match &node.keywords[..] {
+            [ast::Keyword { arg: None, value: only, .. }] => Some(self.value(only)?),
+            several => self.keyword_dict(several, callee.borrowed())?,
+        };
+        Ok(Op::CallSpread { callee, arguments, keywords })
     }
 
     pub fn tuple_of(&mut self, items: &'t [Expr]) -> Result<Operand> {

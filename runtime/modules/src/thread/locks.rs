@@ -103,6 +103,12 @@ pub struct ReentrantLock {
     count: Cell<u64>,
 }
 
+impl ReentrantLock {
+    pub fn is_locked(&self) -> bool {
+        self.count.get() > 0
+    }
+}
+
 #[class("_thread.RLock", weakref, subclassable)]
 impl ReentrantLock {
     fn __new__(_args: Args) -> Self {
@@ -110,7 +116,7 @@ impl ReentrantLock {
     }
 
     #[alias("__enter__")]
-    fn acquire(
+    pub fn acquire(
         &self,
         #[named]
         #[default(true)]
@@ -126,7 +132,7 @@ impl ReentrantLock {
         Ok(is_acquired)
     }
 
-    fn release(&self) -> PyResult<()> {
+    pub fn release(&self) -> PyResult<()> {
         if !self._is_owned() {
             return Err(runtime_error!("cannot release un-acquired lock"));
         }

@@ -10,7 +10,8 @@ use nilpy_runtime::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::local::Local;
-use self::locks::{Lock, ReentrantLock};
+use self::locks::Lock;
+pub use self::locks::ReentrantLock;
 
 /// What is to be done when a thread ends.
 #[derive(Default)]
@@ -103,7 +104,7 @@ impl Thread {
     /// A thread's stack follows the recursion limit, whatever is asked for here.
     fn stack_size(#[default(0)] size: i64) -> PyResult<i64> {
         match size {
-            ..0 => Err(value_error!("size must be 0 or a positive value")),
+            ..=-1 => Err(value_error!("size must be 0 or a positive value")),
             1..0x8000 => Err(value_error!("size not valid: {size} bytes")),
             _ => Ok(STACK_SIZE.replace(size)),
         }

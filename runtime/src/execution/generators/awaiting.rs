@@ -9,17 +9,23 @@ use crate::execution::{Frame, report_unraisable};
 use crate::prelude::*;
 
 #[inline]
-fn suspended(iterator: &Value) -> Option<&Suspended> {
+pub(super) fn suspended(iterator: &Value) -> Option<&Suspended> {
     match iterator.exact::<Generator>() {
         Some(generator) => Some(&generator.suspended),
         None => iterator.exact::<Coroutine>().map(|coroutine| &coroutine.suspended),
     }
 }
 
+#[inline]
 pub fn send_to(iterator: &Value, value: Value) -> PyResult<Step> {
-    if let Some(suspended) = suspended(iterator) {
-        return suspended.send(value);
+    match suspended(iterator) {
+        Some(suspended) => suspended.send(value),
+        None => send_to_other(iterator, value),
     }
+}
+
+#[inline(never)]
+fn send_to_other(iterator: &Value, value: Value) -> PyResult<Step> {
     if !value.is_none() || !is_iterator(iterator) {
         return as_step(call_method(iterator, name!("send"), &[value]));
     }

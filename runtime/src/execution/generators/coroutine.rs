@@ -74,7 +74,7 @@ impl Coroutine {
 
     #[getter]
     fn cr_suspended(&self) -> bool {
-        self.suspended.state.get() == State::Suspended
+        self.suspended.is_suspended()
     }
 
     #[getter]

@@ -15,6 +15,7 @@ impl Generator {
     }
 
     /// For a loop, which does not care what the generator returns.
+    #[inline]
     pub fn next_item(&self) -> PyResult<Option<Value>> {
         self.suspended.send(Value::NONE).map(|step| if let Step::Yielded(item) = step { Some(item) } else { None })
     }
@@ -54,7 +55,7 @@ impl Generator {
 
     #[getter]
     fn gi_suspended(&self) -> bool {
-        self.suspended.state.get() == State::Suspended
+        self.suspended.is_suspended()
     }
 
     #[getter]

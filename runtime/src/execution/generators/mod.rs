@@ -3,6 +3,7 @@
 mod async_generator;
 mod awaiting;
 mod coroutine;
+mod delegation;
 mod generator;
 mod suspended;
 

@@ -3,7 +3,8 @@
 use nilpy_abi::Flow;
 use nilpy_ir::core::CodeKind;
 
-use super::awaiting::{close_delegate, send_to, throw_into};
+use super::awaiting::{close_delegate, suspended, throw_into};
+use super::delegation::Relay;
 use crate::core::state::THREAD;
 use crate::exceptions::{
     Exception, GeneratorExit, StopAsyncIteration, StopIteration, is_exception, is_exception_class,
@@ -22,7 +23,10 @@ pub enum Step {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {
     Unstarted,
-    Suspended,
+    /// At a `yield`.
+    Yielded,
+    /// At a `yield from` or an `await`.
+    Delegating,
     Running,
     Finished,
 }
@@ -30,7 +34,8 @@ pub(super) enum State {
 #[derive(Trace)]
 pub(super) struct Suspended {
     /// Gone once it has finished.
-    frame: RefCell<Option<BoxedFrame>>,
+    pub frame: RefCell<Option<BoxedFrame>>,
+    pub relay: Relay,
     pub state: Cell<State>,
     /// The exception that it was handling when it yielded.
     handled: Field<Option<Value>>,
@@ -60,7 +65,7 @@ impl Suspended {
         let [name, qualified_name] =
             names.unwrap_or_else(|| [code.name.clone(), code.qualified_name.clone()]).map(Field::new);
         let (frame, state) = (RefCell::new(Some(frame)), Cell::new(State::Unstarted));
-        Self { frame, state, handled: Field::new(None), code, name, qualified_name }
+        Self { frame, relay: Relay::default(), state, handled: Field::new(None), code, name, qualified_name }
     }
 
     fn kind(&self) -> CodeKind {
@@ -82,33 +87,49 @@ impl Suspended {
     /// The iterator that a `yield from` or an `await` waits for.
     pub fn delegate(&self) -> Option<Value> {
         let frame = self.frame.borrow();
-        delegate_of(frame.as_deref().filter(|_| self.state.get() == State::Suspended)?).cloned()
+        frame.as_deref().filter(|_| self.state.get() == State::Delegating).map(|frame| frame.delegate().clone())
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        matches!(self.state.get(), State::Yielded | State::Delegating)
     }
 
     #[inline(always)]
     pub fn send(&self, value: Value) -> PyResult<Step> {
+        self.as_step(self.step(value))
+    }
+
+    #[inline(always)]
+    fn as_step(&self, answer: PyResult) -> PyResult<Step> {
+        answer.map(if self.state.get() == State::Finished { Step::Returned } else { Step::Yielded })
+    }
+
+    /// Gives what it yields or returns, in registers. Its state says which.
+    pub fn step(&self, value: Value) -> PyResult {
         match self.state.get() {
-            State::Suspended => self.resume(|frame| match delegate_of(frame) {
-                None => go_on(frame, value),
-                Some(delegate) => follow(frame, send_to(delegate, value)),
-            }),
+            State::Yielded => self.resume(|frame| go_on(frame, value)),
+            State::Delegating => self.send_to_delegate(value),
             State::Unstarted if value.is_none() => self.resume(|frame| frame.resume_at(0)),
             _ => self.refuse_to_send(),
         }
     }
 
     #[inline(never)]
-    fn refuse_to_send(&self) -> PyResult<Step> {
+    fn refuse_to_send(&self) -> PyResult {
         match self.state.get() {
             State::Unstarted => Err(type_error!("can't send non-None value to a just-started {}", self.noun())),
             State::Running => Err(value_error!("{} already executing", self.noun())),
             _ if self.kind() == CodeKind::Coroutine => Err(runtime_error!("cannot reuse already awaited coroutine")),
-            _ => Ok(Step::Returned(Value::NONE)),
+            _ => Ok(Value::NONE),
         }
     }
 
     /// `throw`, with its one to three arguments. A `GeneratorExit` closes the delegate, if `may_close`.
     pub fn throw(&self, arguments: &[Value], may_close: bool) -> PyResult<Step> {
+        self.as_step(self.step_by_throwing(arguments, may_close))
+    }
+
+    fn step_by_throwing(&self, arguments: &[Value], may_close: bool) -> PyResult {
         if arguments.is_empty() || arguments.len() > 3 {
             let bound = if arguments.is_empty() { "least 1 argument" } else { "most 3 arguments" };
             return Err(type_error!("throw expected at {bound}, got {}", arguments.len()));
@@ -128,7 +149,9 @@ impl Suspended {
         }
         let exception = thrown_exception(arguments)?;
         match self.state.get() {
-            State::Unstarted | State::Suspended => self.resume(|frame| self.raise_in(frame, Ok(exception))),
+            State::Unstarted | State::Yielded | State::Delegating => {
+                self.resume(|frame| self.raise_in(frame, Ok(exception)))
+            }
             State::Finished if self.kind() != CodeKind::Coroutine => Err(exceptions::restore_exception(exception)),
             _ => self.refuse_to_send(),
         }
@@ -161,14 +184,14 @@ impl Suspended {
     }
 
     pub fn finalize(&self, this: &Value) {
-        if self.state.get() == State::Suspended && self.close().is_err() {
+        if self.is_suspended() && self.close().is_err() {
             report_unraisable(this);
         }
     }
 
     /// Runs `run` with the frame as the running one.
     #[inline(always)]
-    fn resume(&self, run: impl FnOnce(&Frame) -> Flow) -> PyResult<Step> {
+    pub fn resume(&self, run: impl FnOnce(&Frame) -> Flow) -> PyResult {
         let held = self.frame.borrow();
         let frame = held.as_deref().expect("it has not finished");
         let before = self.state.replace(State::Running);
@@ -186,12 +209,17 @@ impl Suspended {
         frame.forget_caller();
         let result = frame.take_result();
         if flow == Flow::Yielded {
-            self.state.set(State::Suspended);
-            return result.map(Step::Yielded);
+            let is_delegating = matches!(frame.site().data, Data::Delegate);
+            if is_delegating {
+                // The delegate would have to see an exception that is being handled here.
+                self.relay.set(suspended(frame.delegate()).filter(|_| !self.handled.is_set()));
+            }
+            self.state.set(if is_delegating { State::Delegating } else { State::Yielded });
+            return result;
         }
         drop(held);
         self.finish();
-        result.map(Step::Returned).map_err(|Raised| self.replace_stop())
+        result.map_err(|Raised| self.replace_stop())
     }
 
     #[inline(never)]
@@ -212,9 +240,12 @@ impl Suspended {
     }
 }
 
-#[inline(always)]
-fn delegate_of(frame: &Frame) -> Option<&Value> {
-    matches!(frame.site().data, Data::Delegate).then(|| frame.get(frame.site().operands[0]))
+impl Frame {
+    /// For a frame that is suspended at a `Delegate`.
+    #[inline(always)]
+    pub(super) fn delegate(&self) -> &Value {
+        self.get(self.site().operands[0])
+    }
 }
 
 /// Gives the suspension its value, and runs on.
@@ -227,7 +258,7 @@ fn go_on(frame: &Frame, value: Value) -> Flow {
 
 /// Does what the delegate's answer calls for.
 #[inline(never)]
-fn follow(frame: &Frame, answer: PyResult<Step>) -> Flow {
+pub(super) fn follow(frame: &Frame, answer: PyResult<Step>) -> Flow {
     match answer {
         Ok(Step::Yielded(item)) => {
             frame.result.set(Some(item));

@@ -1,8 +1,10 @@
 //! The handlers that call, define or import something.
 
-use crate::execution::frame::Staging;
+use nilpy_ir::core::Intrinsic;
+
 use crate::execution::signature::call_releasing;
 use crate::execution::site::{Operand, Register, Site, data};
+use crate::execution::staging::Staging;
 use crate::execution::{Frame, Function, FunctionParts, import as imports, make_function, operations};
 use crate::prelude::*;
 
@@ -21,10 +23,15 @@ pub fn plain_call(frame: &Frame, site: &Site) -> PyResult<()> {
     let given = arguments.len() + usize::from(receiver.is_some());
     let result = match callee.exact::<Function>() {
         Some(function) if keywords.is_none() && function.takes_exactly(given) => {
-            let mut parameters = Staging::new(given);
-            receiver.and_then(|receiver| frame.at(receiver).take()).into_iter().for_each(|it| parameters.push(it));
-            arguments.iter().for_each(|&argument| parameters.push(frame.take(argument)));
-            function.enter(callee, &mut parameters)
+            Staging::with_room(given, |parameters| {
+                if let Some(receiver) = receiver {
+                    parameters.push(frame.take(Operand::taking(receiver)));
+                }
+                for &argument in arguments {
+                    parameters.push(frame.take(argument));
+                }
+                function.enter(callee, parameters)
+            })
         }
         _ => call_with_borrowed(frame, callee, receiver, arguments, keywords.as_deref()),
     };
@@ -50,7 +57,8 @@ fn call_with_borrowed(
 }
 
 pub fn spread_call(frame: &Frame, site: &Site) -> PyResult<()> {
-    let keywords = frame.operand(site, 2).exact();
+    data!(site, Flag(has_keywords));
+    let keywords = has_keywords.then(|| frame.operand(site, 2));
     frame.finish::<3>(site, operations::call_spread(frame.operand(site, 0), frame.operand(site, 1), keywords)?);
     Ok(())
 }
@@ -58,6 +66,14 @@ pub fn spread_call(frame: &Frame, site: &Site) -> PyResult<()> {
 pub fn builtin_test(frame: &Frame, site: &Site) {
     data!(site, Name(name));
     frame.finish::<1>(site, operations::is_builtin(frame.operand(site, 0), name));
+}
+
+/// For those that are not so rare in a program that catches exceptions.
+#[inline(always)]
+pub fn known_intrinsic(frame: &Frame, site: &Site, which: Intrinsic) -> PyResult<()> {
+    let operands = [frame.operand(site, 0), frame.operand(site, 1), Value::none(), Value::none()];
+    frame.finish::<2>(site, operations::apply(which, operands)?);
+    Ok(())
 }
 
 pub fn rare(frame: &Frame, site: &Site) -> PyResult<()> {

@@ -8,10 +8,12 @@ mod control;
 mod data;
 mod variables;
 
-use nilpy_abi::Flow;
-use nilpy_ir::core::{self, Collection, FrameIntrinsic, Op, Point, Reg, Terminator};
+use std::rc::Rc;
 
-use super::routine::{PointDetails, Prepared};
+use nilpy_abi::Flow;
+use nilpy_ir::core::{self, Collection, FrameIntrinsic, Intrinsic, Op, Point, Reg, Terminator};
+
+use super::routine::Prepared;
 use super::site::{Data, FunctionSite, Handler, Operand, Register, Site};
 use super::{Frame, Routine, constant_value};
 use crate::prelude::*;
@@ -88,27 +90,28 @@ impl Frame {
 
 #[cold]
 pub(super) fn prepare(routine: &Routine) -> Prepared {
+    if let Some(shared) = routine.code.shared_sites.get() {
+        return shared.clone();
+    }
     let code = routine.code.decode();
-    let constants: Box<[_]> = code.constants.values().map(constant_value).collect();
+    let constants: Rc<[_]> = code.constants.values().map(constant_value).collect();
     let decoder = Decoder { routine, constants: &constants, block_points: code.block_points() };
-    let count = decoder.block_points[code.graph.len()].0 as usize;
-    let (mut sites, mut points) = (Vec::with_capacity(count + 1), Vec::with_capacity(count));
-    for (_, block) in code.graph.iter() {
-        let handler = block.head.handler.map(|handler| (handler, decoder.block_points[handler.block.index()]));
-        let locations = block.insts.iter().map(|inst| inst.location).chain([block.end.location]);
-        points.extend(locations.map(|location| PointDetails { location, handler }));
-        sites.extend(block.insts.iter().map(|inst| decoder.instruction(inst)));
-        sites.push(decoder.terminator(&block.end.kind));
+    let mut decoded = code.graph.iter().flat_map(|(_, block)| {
+        let instructions = block.insts.iter().map(|inst| decoder.instruction(inst));
+        instructions.chain(std::iter::once_with(|| decoder.terminator(&block.end.kind)))
+    });
+    let mut entries = code.entry_points().into_iter().zip(0..).peekable();
+    let sites = (0..decoder.block_points[code.graph.len()].0 + 1).map(|point| {
+        let site = decoded.next().unwrap_or_else(|| Site::safe_point(handler!(control::safe_point)));
+        Site { entry: entries.next_if(|(at, _)| at.0 == point).map_or(0, |(_, entry)| entry), ..site }
+    });
+    let has_handlers = code.graph.iter().any(|(_, block)| block.head.handler.is_some());
+    let prepared = Prepared { sites: sites.collect(), has_handlers, _constants: constants.clone() };
+    let needs_globals = |site: &Site| matches!(site.data, Data::Global { .. } | Data::Function(_));
+    if code.kind == core::CodeKind::Module && !prepared.sites.iter().any(needs_globals) {
+        routine.code.shared_sites.get_or_init(|| prepared.clone());
     }
-    sites.push(Site::safe_point(handler!(control::safe_point)));
-    code.entry_points().into_iter().zip(0..).for_each(|(point, entry)| sites[point.0 as usize].entry = entry);
-    Prepared {
-        has_handlers: points.iter().any(|point| point.handler.is_some()),
-        sites: sites.into(),
-        points: points.into(),
-        inlined_scopes: code.inlined_scopes.values().cloned().collect(),
-        _constants: constants,
-    }
+    prepared
 }
 
 struct Decoder<'a> {
@@ -215,8 +218,14 @@ impl Decoder<'_> {
                     (!keywords.is_empty()).then(|| keywords.iter().map(|name| Str::interned(name)).collect());
                 (handler!(calls::plain_call), Data::Call { receiver, arguments, keywords })
             }
-            Op::CallSpread { .. } => (handler!(calls::spread_call), Data::Nothing),
+            Op::CallSpread { keywords, .. } => (handler!(calls::spread_call), Data::Flag(keywords.is_some())),
             Op::IsBuiltin(_, name) => (handler!(calls::builtin_test), named(name)),
+            Op::Intrinsic(Intrinsic::EnterHandler, _) => {
+                (handler!(calls::known_intrinsic, Intrinsic::EnterHandler), Data::Nothing)
+            }
+            Op::Intrinsic(Intrinsic::LeaveHandler, _) => {
+                (handler!(calls::known_intrinsic, Intrinsic::LeaveHandler), Data::Nothing)
+            }
             Op::Intrinsic(which, operands) => (handler!(calls::rare), Data::Intrinsic(*which, self.operands(operands))),
             Op::MakeFunction { code, defaults, keyword_defaults, annotations, captures, once } => {
                 let site = FunctionSite {

@@ -3,12 +3,12 @@
 //! This does what `importlib` does, so that a program need not carry it. The two work together where a program has both.
 
 mod finder;
+mod lock;
 mod spec;
 
 pub use finder::Importer;
 
 use super::operations::{is_builtin, raise_with_attributes};
-use super::system::threads::IMPORT_LOCK;
 use super::{Module, Routine, sys_attribute};
 use crate::exceptions::{AttributeError, ImportError, KeyError, ModuleNotFoundError};
 use crate::prelude::*;
@@ -92,7 +92,7 @@ fn parent_name(name: &str) -> &str {
 }
 
 fn import_absolute(name: &Str) -> PyResult {
-    let _lock = IMPORT_LOCK.hold();
+    let _lock = lock::hold(name);
     match modules().get_str(name) {
         Some(blocked) if blocked.is_none() => {
             Err(not_found(format!("import of {name} halted; None in sys.modules"), name))
@@ -143,7 +143,7 @@ fn load(name: &Str, spec: &Value) -> PyResult {
     modules().set_str(name, module.clone());
     INITIALISING.borrow_mut().push(module.clone());
     let outcome = loader.non_none().map(|loader| call_method(loader, name!("exec_module"), args![&module])).transpose();
-    INITIALISING.borrow_mut().pop();
+    INITIALISING.borrow_mut().retain(|running| !running.is(&module));
     // The module may have put something else in its place. That moves to the end.
     let loaded = modules().remove_str(name);
     outcome?;
@@ -168,7 +168,7 @@ fn import_submodules(package: &Value, names: &Value, expand_star: bool) -> PyRes
             all.map(|all| import_submodules(package, &all, false)).transpose()?;
         } else if !has_attr(package, name)? {
             let full_name = Str::new(&format!("{}.{name}", to_str(&get_attr(package, name!("__name__"))?)?));
-            let _lock = IMPORT_LOCK.hold();
+            let _lock = lock::hold(&full_name);
             match modules().get_str(&full_name) {
                 Some(_) => drop(import_absolute(&full_name)?),
                 None => drop(find_and_load(&full_name)?),

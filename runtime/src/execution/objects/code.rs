@@ -7,6 +7,7 @@ use std::rc::Rc;
 use nilpy_ir::core::{self, CodeKind, LocalKind, Op};
 use nilpy_ir::embedded::{self, Outline};
 
+use crate::execution::routine::{Details, Prepared};
 use crate::execution::{Signature, Unit, constant_value, program};
 use crate::prelude::*;
 
@@ -25,6 +26,9 @@ pub struct Code {
     /// `types.coroutine` has made its generators awaitable.
     pub is_iterable_coroutine: bool,
     signature: OnceCell<&'static Signature>,
+    details: OnceCell<Rc<Details>>,
+    /// Sites that do not depend on the globals, so that `eval` can run the code again at little cost.
+    pub(in crate::execution) shared_sites: OnceCell<Prepared>,
 }
 
 /// The bits of `co_flags`.
@@ -52,13 +56,15 @@ impl Code {
             first_line: outline.first_line,
             is_iterable_coroutine: false,
             signature: OnceCell::new(),
+            details: OnceCell::new(),
+            shared_sites: OnceCell::new(),
             outline: Rc::new(outline),
             unit,
             index,
         })
     }
 
-    fn encoded(&self) -> &embedded::Code<'static> {
+    pub(in crate::execution) fn encoded(&self) -> &embedded::Code<'static> {
         &self.unit.codes.all[self.index as usize]
     }
 
@@ -78,6 +84,11 @@ impl Code {
             let named = &self.outline.locals[..(parameters.positional + parameters.keyword_only) as usize];
             Signature::intern(parameters, named.iter().map(|local| Str::interned(&local.name)).collect())
         })
+    }
+
+    #[inline]
+    pub(in crate::execution) fn details(&self) -> &Details {
+        self.details.get_or_init(|| Rc::new(Details::of(self)))
     }
 
     /// Follows a replaced `co_firstlineno`.
@@ -219,7 +230,7 @@ impl Code {
     #[getter]
     fn co_consts(&self) -> Ref<Tuple> {
         let code = self.decode();
-        let doc = self.outline.doc.clone().unwrap_or(core::Constant::None);
+        let doc = self.encoded().doc().unwrap_or(core::Constant::None);
         let doc = Some(&doc).filter(|_| !matches!(code.kind, CodeKind::Module | CodeKind::Class));
         let constants = doc.into_iter().chain(code.constants.values().filter(|&constant| Some(constant) != doc));
         let nested = operations(&code).filter_map(|op| match op {
@@ -257,7 +268,7 @@ impl Code {
             let line = self.shift_line(at.line);
             tuple![line, line + at.more_lines, at.column - 1, at.end_column - 1]
         };
-        iter(&self.decode().locations().map(position).collect::<Ref<List>>().as_value())
+        iter(&self.encoded().locations().into_iter().map(position).collect::<Ref<List>>().as_value())
     }
 
     fn co_lines(&self) -> Value {

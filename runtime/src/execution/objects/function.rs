@@ -121,7 +121,7 @@ impl Function {
                 name: routine.code.name.clone().into(),
                 qualified_name: routine.code.qualified_name.clone().into(),
                 module: routine.module_name.clone().into(),
-                doc: routine.code.outline.doc.as_ref().map(constant_value).unwrap_or_default().into(),
+                doc: routine.code.encoded().doc().as_ref().map(constant_value).unwrap_or_default().into(),
                 annotations: Field::new(None),
             })
         })

@@ -25,7 +25,7 @@ pub(in crate::execution) fn add_traceback_entries(frame: &Frame) {
         if scope.is_generator && exceptions::pending_matches(StopIteration::class()) {
             let Raised = exceptions::raise_from_pending(|| runtime_error!("generator raised StopIteration"));
         }
-        index = routine.prepared().points.len() + location.scope.map_or(0, |id| id.into_raw().into_u32() as usize);
+        index = routine.code.details().points.len() + location.scope.map_or(0, |id| id.into_raw().into_u32() as usize);
         location = scope.caller;
     }
     Traceback::add(frame.object(), routine.code.shift_line(location.line), Some(index));
@@ -49,7 +49,7 @@ impl Traceback {
     }
 
     pub fn location(&self) -> Option<Location> {
-        self.frame.code.decode().locations().nth(usize::try_from(self.offset).ok()? / 2)
+        self.frame.code.encoded().locations().get(usize::try_from(self.offset).ok()? / 2).copied()
     }
 
     /// This entry and those after it.

@@ -69,12 +69,17 @@ pub fn unpack(source: &Value, count: usize, star: Option<u32>) -> PyResult<Vec<V
     Ok(items)
 }
 
-pub fn call_spread(callee: &Value, arguments: &Value, keywords: Option<&Dict>) -> PyResult {
+pub fn call_spread(callee: &Value, arguments: &Value, keywords: Option<&Value>) -> PyResult {
+    if let Some(mapping) = keywords.filter(|mapping| mapping.tag() != Tag::Dict) {
+        let dict = Dict::new();
+        merge_keywords(&dict, mapping, callee)?;
+        return call_spread(callee, arguments, Some(&dict.as_value()));
+    }
     if arguments.tag() != Tag::Tuple && !is_iterable(arguments) {
         let (callee, class) = (describe_callee(callee)?, arguments.type_name());
         return Err(type_error!("{callee} argument after * must be an iterable, not {class}"));
     }
-    call_with_dict(callee, &to_tuple(arguments)?, keywords)
+    call_with_dict(callee, &to_tuple(arguments)?, keywords.and_then(Value::exact))
 }
 
 pub(super) fn extend_list(list: &List, iterable: &Value) -> PyResult<()> {

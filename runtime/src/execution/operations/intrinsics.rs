@@ -21,9 +21,13 @@ pub fn is_builtin(value: &Value, name: &Str) -> bool {
 }
 
 /// Borrows the operands.
-#[inline]
 pub fn intrinsic(which: Intrinsic, operands: &[Value]) -> PyResult {
-    let [first, second, third] = [0, 1, 2].map(|index| operands.get(index).unwrap_or(Value::none()));
+    let operand = |index| operands.get(index).unwrap_or(Value::none());
+    apply(which, [operand(0), operand(1), operand(2), operand(3)])
+}
+
+#[inline(always)]
+pub(in crate::execution) fn apply(which: Intrinsic, [first, second, third, fourth]: [&Value; 4]) -> PyResult {
     let has_flag = |flag| Ok(first.class().has_flag(flag).into());
     match which {
         Intrinsic::ListExtend => displays::extend_list(known(first), second).map(Value::from),
@@ -65,7 +69,7 @@ pub fn intrinsic(which: Intrinsic, operands: &[Value]) -> PyResult {
         Intrinsic::IsMapping => has_flag(ClassFlags::MAPPING),
         Intrinsic::Length => length(first).map(Value::from),
         Intrinsic::MatchKeys => patterns::match_keys(first, known(second)),
-        Intrinsic::MatchClass => patterns::match_class(first, second, third.to()?, known(&operands[3])),
+        Intrinsic::MatchClass => patterns::match_class(first, second, third.payload() as usize, known(fourth)),
 
         Intrinsic::YieldFromIterator => generators::yield_from_iterator(first),
         Intrinsic::Awaitable => generators::awaited_iterator(first, second.exact()),

@@ -129,47 +129,4 @@ pub fn is_main() -> bool {
 pub fn become_only_thread() {
     LOCK.set(None);
     MAIN_THREAD.set(identifier());
-    IMPORT_LOCK.owner.set(identifier());
-}
-
-/// Keeps other threads from seeing a module that is half imported.
-pub static IMPORT_LOCK: Global<ReentrantLock> = Global::new(ReentrantLock { owner: Cell::new(0), count: Cell::new(0) });
-
-pub struct ReentrantLock {
-    owner: Cell<u64>,
-    count: Cell<u32>,
-}
-
-pub struct Held<'a>(&'a ReentrantLock);
-
-impl ReentrantLock {
-    pub fn acquire(&self) {
-        while self.is_held() && self.owner.get() != identifier() {
-            without_lock(|| std::thread::sleep(Duration::from_micros(200)));
-        }
-        self.owner.set(identifier());
-        self.count.update(|count| count + 1);
-    }
-
-    /// Gives whether this thread held it.
-    pub fn release(&self) -> bool {
-        let is_own = self.is_held() && self.owner.get() == identifier();
-        self.count.update(|count| count - u32::from(is_own));
-        is_own
-    }
-
-    pub fn is_held(&self) -> bool {
-        self.count.get() > 0
-    }
-
-    pub fn hold(&self) -> Held<'_> {
-        self.acquire();
-        Held(self)
-    }
-}
-
-impl Drop for Held<'_> {
-    fn drop(&mut self) {
-        self.0.release();
-    }
 }

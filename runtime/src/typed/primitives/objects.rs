@@ -104,7 +104,7 @@ extern "C" fn call_native(function: &Value, arguments: ValueSlice) -> PyResult {
 }
 
 extern "C" fn call_spread(callee: Lent, positional: Lent, keywords: MaybeLent) -> PyResult {
-    operations::call_spread(&callee, &positional, keywords.as_ref().and_then(Value::exact))
+    operations::call_spread(&callee, &positional, keywords.as_ref())
 }
 
 extern "C" fn make_function(
