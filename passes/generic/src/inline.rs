@@ -2,7 +2,7 @@
 //! whole operation to the handler.
 
 use nilpy_abi::{Tag, layout};
-use nilpy_ir::core::{self, BinaryOp, CompareOp, Constant, Content, Inst, Op, Point, Reg, Temporaries};
+use nilpy_ir::core::{self, BinaryOp, Collection, CompareOp, Constant, Content, Inst, Op, Point, Reg, Temporaries};
 use nilpy_ir::graph::BlockId;
 use nilpy_ir::machine::{self, Address, Condition, Operand, Relation, Width, WordOp};
 
@@ -33,6 +33,7 @@ impl Body<'_> {
                     None => self.run_handler(point),
                 }
             }
+            (op, _) if cannot_raise(op) => _ = self.call_handler(point),
             _ => self.run_handler(point),
         }
     }
@@ -227,4 +228,19 @@ fn relation(op: CompareOp) -> Relation {
         CompareOp::Greater => Relation::Greater,
         CompareOp::GreaterEqual => Relation::GreaterEqual,
     }
+}
+
+fn cannot_raise(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::Move(_)
+            | Op::Clear(_)
+            | Op::StoreGlobal(..)
+            | Op::MakeCell(_)
+            | Op::StoreCell(..)
+            | Op::Is { .. }
+            | Op::IsBuiltin(..)
+            | Op::MakeFunction { .. }
+            | Op::Build(Collection::Tuple | Collection::List | Collection::Slice, _)
+    )
 }

@@ -141,9 +141,8 @@ impl<'c> Body<'c> {
 
     /// Calls the handler of the site at `of`, and passes it the site at `point`.
     fn call_handler_of(&mut self, of: Point, point: Point) -> Value {
+        let handler = self.out.load(Width::U64, self.site(of).plus(layout::site::HANDLER));
         let site = self.out.address_of(self.site(point));
-        let handler = if of == point { Address::at(site, 0) } else { self.site(of) };
-        let handler = self.out.load(Width::U64, handler.plus(layout::site::HANDLER));
         let [flow] = self.out.call(Callee::Indirect(handler), [self.frame.into(), site.into()]);
         flow
     }

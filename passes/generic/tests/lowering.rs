@@ -15,22 +15,22 @@ fn an_operation_is_a_call_of_its_handler() {
     check(
         "def f(a): return a.x",
         expect![[r#"
-        function f (stack 0):
-          b0(v0, v1, v2):
-            jump b2
-          b1(v3) cold:
-            return v3
-          b2:
-            v4 = &[v1+0]
-            v5 = u64[v4+0]
-            v6 = call v5(v0, v4)
-            branch v6 equal 0 ? b3 : b1(v6)
-          b3:
-            v7 = &[v1+88]
-            v8 = u64[v7+0]
-            v9 = call v8(v0, v7)
-            return v9
-    "#]],
+            function f (stack 0):
+              b0(v0, v1, v2):
+                jump b2
+              b1(v3) cold:
+                return v3
+              b2:
+                v4 = u64[v1+0]
+                v5 = &[v1+0]
+                v6 = call v4(v0, v5)
+                branch v6 equal 0 ? b3 : b1(v6)
+              b3:
+                v7 = u64[v1+88]
+                v8 = &[v1+88]
+                v9 = call v7(v0, v8)
+                return v9
+        "#]],
     );
 }
 
@@ -39,22 +39,22 @@ fn a_test_for_none_is_inline_and_raising_is_left_to_the_interpreter() {
     check(
         "def f(a):\n if a is None: raise ValueError('no')",
         expect![[r#"
-        function f (stack 0):
-          b0(v0, v1, v2):
-            jump b2
-          b1(v3) cold:
-            return v3
-          b2:
-            branch u8[v0+48] equal 1 ? b4 : b3
-          b3:
-            v4 = &[v1+440]
-            v5 = u64[v4+0]
-            v6 = call v5(v0, v4)
-            return v6
-          b4 cold:
-            v7 = &[v1+176]
-            u64[v0+16] = v7
-            return 0
-    "#]],
+            function f (stack 0):
+              b0(v0, v1, v2):
+                jump b2
+              b1(v3) cold:
+                return v3
+              b2:
+                branch u8[v0+56] equal 1 ? b4 : b3
+              b3:
+                v4 = u64[v1+440]
+                v5 = &[v1+440]
+                v6 = call v4(v0, v5)
+                return v6
+              b4 cold:
+                v7 = &[v1+176]
+                u64[v0+16] = v7
+                return 0
+        "#]],
     );
 }

@@ -172,6 +172,8 @@ pub(super) struct NextOrDefault {
 impl NextOrDefault {
     fn forward(&self, method: &Str, arguments: &[Value]) -> PyResult {
         let iterator = crate::execution::generators::awaitable_iterator(&self.awaitable)?;
+        let is_coroutine = iterator.is_a::<crate::execution::generators::Coroutine>();
+        let iterator = if is_coroutine { call_method(&iterator, name!("__await__"), &[])? } else { iterator };
         let result = call_method(&iterator, method, arguments).catch::<StopAsyncIteration>()?;
         result.ok_or_else(|| StopIteration::raise(args![&self.default]))
     }

@@ -198,8 +198,15 @@ impl Builtins {
         if flags & UNSUPPORTED_FLAGS != 0 {
             halt("compile() with type comments or top-level await");
         }
+        // A tree is compiled through its text.
+        let unparsed;
+        let mut source = source;
         if source.class().mro().iter().filter_map(Value::exact::<Class>).any(|class| &*class.name() == "AST") {
-            return if flags & ONLY_TREE == 0 { halt("compile() of a syntax tree") } else { Ok(source.clone()) };
+            if flags & ONLY_TREE != 0 {
+                return Ok(source.clone());
+            }
+            unparsed = call_method(&import::import_module("ast")?, name!("unparse"), args![source])?;
+            source = &unparsed;
         }
         with_source(source, "compile", "AST", |source| {
             let future_annotations =

@@ -53,6 +53,16 @@ pub(super) struct BoxedFrame(NonNull<Frame>);
 #[derive(Default)]
 pub(super) struct Link(Cell<Option<NonNull<Frame>>>);
 
+/// A register whose content needs no release.
+pub(super) struct Vacancy<'a>(&'a Field<Option<Value>>);
+
+impl Vacancy<'_> {
+    #[inline(always)]
+    pub fn fill(self, value: Value) {
+        std::mem::forget(self.0.replace(Some(value)));
+    }
+}
+
 /// The frames of a thread that waits for the global lock.
 pub(super) struct ParkedFrames(*const Frame);
 
@@ -317,10 +327,10 @@ impl Frame {
         self.site.set(site);
     }
 
-    /// Moves on from an instruction, which a terminator at least follows.
+    /// Moves on by that many points, to one that exists.
     #[inline(always)]
-    pub(super) fn advance(&self) {
-        self.site.update(|site| site.wrapping_add(1));
+    pub(super) fn advance(&self, points: i32) {
+        self.site.update(|site| site.wrapping_offset(points as isize));
     }
 
     pub fn point(&self) -> Point {
@@ -377,6 +387,37 @@ impl Frame {
         if let Some(register) = operand.taken() {
             self.at(register).set(None);
         }
+    }
+
+    /// The register, if it can be overwritten with no release.
+    #[inline(always)]
+    pub(super) fn uncounted(&self, register: Register) -> Option<Vacancy<'_>> {
+        // SAFETY: a register starts with its tag word, set or not.
+        let tag = unsafe { ptr::from_ref(self.at(register)).cast::<u64>().read() };
+        (tag < Tag::FIRST_COUNTED as u64).then(|| Vacancy(self.at(register)))
+    }
+
+    /// Computes the site's result from its first two operands, and stores it; unless that would free something, or the
+    /// second operand would have to be released.
+    #[inline(always)]
+    pub(super) fn derive(&self, site: &Site, compute: impl FnOnce(&Value, &Value) -> Option<Value>) -> Option<()> {
+        let ([first, second, _], dst) = (site.operands, site.dst?);
+        let (left, right) = (self.get(first), self.get(second));
+        let frees_first = first.taken().is_some() && left.reference_count() == Some(1);
+        if frees_first || second.taken().is_some() && right.tag().is_counted() {
+            return None;
+        }
+        let vacancy = if first.taken() == Some(dst) { Vacancy(self.at(dst)) } else { self.uncounted(dst)? };
+        let result = compute(left, right)?;
+        if let Some(register) = second.taken() {
+            std::mem::forget(self.at(register).take());
+        }
+        if let Some(value) = first.taken().and_then(|register| self.at(register).take()) {
+            // SAFETY: checked above, and nothing has been released since.
+            unsafe { std::hint::assert_unchecked(value.reference_count() != Some(1)) };
+        }
+        vacancy.fill(result);
+        Some(())
     }
 
     /// Lends the operands' values side by side, after `first`.

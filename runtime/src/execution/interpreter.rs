@@ -26,7 +26,10 @@ fn interpret(frame: &Frame) -> Flow {
     loop {
         let site = frame.site();
         match (site.handler)(frame, site) {
-            Flow::Next => frame.advance(),
+            Flow::Next => {
+                frame.set_site(site);
+                frame.advance(1);
+            }
             Flow::Jumped if frame.site().entry == 0 => {}
             Flow::Jumped if poll_if_requested().is_err() => return Flow::Raised,
             flow => return flow,

@@ -1,7 +1,7 @@
 //! A site: one point of a code, decoded so that its handler has little left to do.
 
 use nilpy_abi::{Flow, layout};
-use nilpy_ir::core::{Conversion, Intrinsic, Point, Reg};
+use nilpy_ir::core::{Conversion, Intrinsic, Reg};
 
 use super::{Frame, Routine};
 use crate::core::Slot;
@@ -41,17 +41,48 @@ pub(super) enum Data {
     Delegate,
     Register(Register),
     Name(Ref<Str>),
-    Global { name: Ref<Str>, slot: &'static Slot, builtin: Cell<Option<&'static Slot>> },
-    Attribute { name: Ref<Str>, receiver: Option<Register>, cache: AttributeCache },
-    Call { receiver: Option<Register>, arguments: Box<[Operand]>, keywords: Option<Ref<Tuple>> },
+    Global {
+        name: Ref<Str>,
+        slot: &'static Slot,
+        builtin: Cell<Option<&'static Slot>>,
+    },
+    Attribute {
+        name: Ref<Str>,
+        receiver: Option<Register>,
+        cache: AttributeCache,
+    },
+    Call {
+        receiver: Option<Register>,
+        arguments: Box<[Operand]>,
+        keywords: Option<Ref<Tuple>>,
+    },
     Operands(Box<[Operand]>),
     Intrinsic(Intrinsic, Box<[Operand]>),
-    Format { conversion: Option<Conversion>, has_spec: bool },
-    Unpack { targets: Box<[Register]>, star: Option<u32> },
+    Format {
+        conversion: Option<Conversion>,
+        has_spec: bool,
+    },
+    Unpack {
+        targets: Box<[Register]>,
+        star: Option<u32>,
+    },
     Function(Box<FunctionSite>),
-    Class { name: Ref<Str>, has_keywords: bool, once: bool },
-    Import { module: Ref<Str>, names: Value, level: u32 },
-    Branch { register: Option<Register>, then: Point, otherwise: Point },
+    Class {
+        name: Ref<Str>,
+        has_keywords: bool,
+        once: bool,
+    },
+    Import {
+        module: Ref<Str>,
+        names: Value,
+        level: u32,
+    },
+    /// The targets are counted from this site.
+    Branch {
+        register: Option<Register>,
+        then: i32,
+        otherwise: i32,
+    },
 }
 
 pub(super) struct FunctionSite {

@@ -31,6 +31,13 @@ impl AttributeCache {
         Some(self.resolution.get()).filter(|resolution| resolution.version == class.version.get() + 1)
     }
 
+    /// The attribute, if it is a field of an instance of the class that was seen last.
+    #[inline(always)]
+    pub fn field(&self, object: &Value) -> Option<Value> {
+        let instance = object.exact::<Instance>()?;
+        instance.field(self.hit(instance.class())?.read.into())
+    }
+
     #[inline]
     fn resolve(&self, class: &Class, name: &Str) -> Resolution {
         self.hit(class).unwrap_or_else(|| {
@@ -66,12 +73,7 @@ impl AttributeCache {
 
 #[inline]
 pub fn get_attr_cached(object: &Value, name: &Str, cache: &AttributeCache) -> PyResult {
-    if let Some(instance) = object.exact::<Instance>()
-        && let Some(value) = cache.hit(instance.class()).and_then(|hit| instance.field(hit.read.into()))
-    {
-        return Ok(value);
-    }
-    get_after_miss(object, name, cache)
+    cache.field(object).map_or_else(|| get_after_miss(object, name, cache), Ok)
 }
 
 #[inline(never)]

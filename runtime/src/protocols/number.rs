@@ -9,7 +9,7 @@ use crate::types::complex::Complex;
 use crate::types::{float, int};
 
 #[inline(always)]
-fn plain_arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
+pub(crate) fn plain_arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
     Some(match (left.view(), right.view()) {
         (View::Int(left), View::Int(right)) => Value::int(match op {
             BinaryOp::Add => left.checked_add(right)?,

@@ -17,3 +17,7 @@ print(ast.dump(tree))
 print(ast.unparse(tree))
 print(ast.dump(ast.parse("a.b + 'é' + c", mode="eval"), include_attributes=True))
 print(ast.literal_eval("{'a': [1, -2.5, (None, b'x')], 'b': {3j}}"))
+
+product = ast.parse("(a + 2) * 3", mode="eval")
+product.body.op = ast.Sub()
+print(eval(compile(product, "<tree>", "eval"), {"a": 1}))

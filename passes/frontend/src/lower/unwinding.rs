@@ -145,6 +145,7 @@ impl<'t> Lowering<'t, '_> {
     pub fn return_statement(&mut self, node: &'t ast::StmtReturn) -> Result {
         let runs_code = |it: &Enclosing| !matches!(it.leaving, Leaving::Loop { .. } | Leaving::Try);
         let value = match node.value.as_deref() {
+            _ if !self.scope().is_function_like() => return fail(node, "'return' outside function"),
             Some(_) if self.scope().is_coroutine && self.scope().is_generator => {
                 return fail(node, "'return' with value in async generator");
             }

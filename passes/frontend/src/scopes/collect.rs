@@ -131,7 +131,6 @@ impl Collector<'_> {
                 self.nested(ScopeKind::Class, &node.name, node.range, |this| this.statements(&node.body))?;
                 self.assign(node, &node.name)
             }
-            Stmt::Return(node) if !self.scope().is_function_like() => fail(node, "'return' outside function"),
             Stmt::Return(node) => self.expressions(node.value.as_deref()),
             Stmt::Delete(node) => node.targets.iter().try_for_each(|target| self.target(target)),
             Stmt::Assign(node) => {

@@ -71,7 +71,9 @@ fn guess_mistake(before: &[Spanned], unexpected: Option<&Tok>) -> String {
             return format!("Missing parentheses in call to '{name}'. Did you mean {name}(...)?");
         }
         ([(Name { name }, _)], Some(Name { .. })) if name == "type" => "the `type` statement needs Python 3.12",
-        ([.., (Lambda, _), (Colon, _), _], Some(ColonEqual)) => "cannot use assignment expressions with lambda",
+        ([.., (Lpar, _), (Lambda, _), (Colon, _), _], Some(ColonEqual)) => {
+            "cannot use assignment expressions with lambda"
+        }
         ([.., (Dot, _), _], Some(ColonEqual)) => "cannot use assignment expressions with attribute",
         ([.., (Rsqb, _)], Some(ColonEqual)) => "cannot use assignment expressions with subscript",
         ([.., (Comma, _), _, (Rpar, _)], Some(ColonEqual)) => "cannot use assignment expressions with tuple",

@@ -252,7 +252,7 @@ impl Frame {
 #[inline(always)]
 fn go_on(frame: &Frame, value: Value) -> Flow {
     frame.put(frame.site(), value);
-    frame.advance();
+    frame.advance(1);
     frame.resume_at(frame.site().entry)
 }
 

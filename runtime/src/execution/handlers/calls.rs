@@ -2,12 +2,15 @@
 
 use nilpy_ir::core::Intrinsic;
 
+use crate::core::BorrowedArray;
 use crate::execution::signature::call_releasing;
 use crate::execution::site::{Operand, Register, Site, data};
 use crate::execution::staging::Staging;
 use crate::execution::{Frame, Function, FunctionParts, import as imports, make_function, operations};
+use crate::native::BuiltinKind;
 use crate::prelude::*;
 
+#[inline(always)]
 pub fn method(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Attribute { name, receiver: Some(receiver), cache });
     let object = frame.take(site.operands[0]);
@@ -17,8 +20,37 @@ pub fn method(frame: &Frame, site: &Site) -> PyResult<()> {
     Ok(())
 }
 
-pub fn plain_call(frame: &Frame, site: &Site) -> PyResult<()> {
+/// For `N - 1` positional arguments, after any receiver.
+#[inline(always)]
+pub fn short_call<const N: usize>(frame: &Frame, site: &Site) -> PyResult<()> {
+    data!(site, Call { receiver, arguments, .. });
+    let Some(builtin) = frame.operand(site, 0).as_builtin().filter(|builtin| builtin.kind < BuiltinKind::Getter) else {
+        return call_with_operands(frame, site, *receiver, &arguments[..N - 1], None);
+    };
+    let receiver = receiver.filter(|&receiver| frame.at(receiver).is_set()).map(Operand::taking);
+    let operands: [Operand; N] =
+        std::array::from_fn(|at| if at == 0 { receiver.unwrap_or(site.operands[0]) } else { arguments[at - 1] });
+    let values = BorrowedArray::<N>::new(std::array::from_fn(|at| frame.get(operands[at])));
+    let result = builtin.call(values[usize::from(receiver.is_none())..].into())?;
+    frame.release_all(&operands);
+    frame.finish::<1>(site, result);
+    Ok(())
+}
+
+#[inline(always)]
+pub fn any_call(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Call { receiver, arguments, keywords });
+    call_with_operands(frame, site, *receiver, arguments, keywords.as_deref())
+}
+
+#[inline(always)]
+fn call_with_operands(
+    frame: &Frame,
+    site: &Site,
+    receiver: Option<Register>,
+    arguments: &[Operand],
+    keywords: Option<&Tuple>,
+) -> PyResult<()> {
     let (callee, receiver) = (frame.operand(site, 0), receiver.filter(|&receiver| frame.at(receiver).is_set()));
     let given = arguments.len() + usize::from(receiver.is_some());
     let result = match callee.exact::<Function>() {
@@ -33,7 +65,7 @@ pub fn plain_call(frame: &Frame, site: &Site) -> PyResult<()> {
                 function.enter(callee, parameters)
             })
         }
-        _ => call_with_borrowed(frame, callee, receiver, arguments, keywords.as_deref()),
+        _ => call_with_borrowed(frame, callee, receiver, arguments, keywords),
     };
     frame.finish::<1>(site, result?);
     Ok(())
@@ -56,6 +88,7 @@ fn call_with_borrowed(
     })
 }
 
+#[inline(always)]
 pub fn spread_call(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Flag(has_keywords));
     let keywords = has_keywords.then(|| frame.operand(site, 2));
@@ -63,6 +96,7 @@ pub fn spread_call(frame: &Frame, site: &Site) -> PyResult<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn builtin_test(frame: &Frame, site: &Site) {
     data!(site, Name(name));
     frame.finish::<1>(site, operations::is_builtin(frame.operand(site, 0), name));
@@ -76,6 +110,7 @@ pub fn known_intrinsic(frame: &Frame, site: &Site, which: Intrinsic) -> PyResult
     Ok(())
 }
 
+#[inline(always)]
 pub fn rare(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Intrinsic(which, operands));
     let result = frame.with_values(None, operands, |values| operations::intrinsic(*which, values))?;
@@ -84,6 +119,7 @@ pub fn rare(frame: &Frame, site: &Site) -> PyResult<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn function(frame: &Frame, site: &Site) {
     data!(site, Function(parts));
     let tuple =
@@ -103,6 +139,7 @@ pub fn function(frame: &Frame, site: &Site) {
     frame.put(site, make_function(routine, given, parts.once));
 }
 
+#[inline(always)]
 pub fn class(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Class { name, has_keywords, once });
     let bases = frame.operand(site, 1).exact().expect("the bases are a tuple");
@@ -111,12 +148,14 @@ pub fn class(frame: &Frame, site: &Site) -> PyResult<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn import(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Import { module, names, level });
     frame.put(site, imports::import_statement(&frame.routine, module, names, *level)?);
     Ok(())
 }
 
+#[inline(always)]
 pub fn import_name(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Name(name));
     frame.finish::<1>(site, imports::import_from(frame.operand(site, 0), name)?);

@@ -42,29 +42,34 @@ pub fn comparison(frame: &Frame, site: &Site, op: CompareOp) -> PyResult<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn identity(frame: &Frame, site: &Site) {
     data!(site, Flag(negated));
     frame.finish::<2>(site, frame.operand(site, 0).is(frame.operand(site, 1)) != *negated);
 }
 
+#[inline(always)]
 pub fn membership(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Flag(negated));
     frame.finish::<2>(site, contains(frame.operand(site, 1), frame.operand(site, 0))? != *negated);
     Ok(())
 }
 
+#[inline(always)]
 pub fn truth_value(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Flag(negated));
     frame.finish::<1>(site, truth(frame.operand(site, 0))? != *negated);
     Ok(())
 }
 
+#[inline(always)]
 pub fn get_attribute(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Attribute { name, cache, .. });
     frame.finish::<1>(site, get_attr_cached(frame.operand(site, 0), name, cache)?);
     Ok(())
 }
 
+#[inline(always)]
 pub fn set_attribute(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Attribute { name, cache, .. });
     set_attr_cached(frame.operand(site, 0), name, frame.take(site.operands[1]), cache)?;
@@ -72,26 +77,31 @@ pub fn set_attribute(frame: &Frame, site: &Site) -> PyResult<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn delete_attribute(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Name(name));
     delete_attr(frame.operand(site, 0), name).map(|()| frame.release(site.operands[0]))
 }
 
+#[inline(always)]
 pub fn get_element(frame: &Frame, site: &Site) -> PyResult<()> {
     frame.finish::<2>(site, get_item(frame.operand(site, 0), frame.operand(site, 1))?);
     Ok(())
 }
 
+#[inline(always)]
 pub fn set_element(frame: &Frame, site: &Site) -> PyResult<()> {
     set_item(frame.operand(site, 0), frame.operand(site, 1), frame.take(site.operands[2]))?;
     frame.release_all(&site.operands[..2]);
     Ok(())
 }
 
+#[inline(always)]
 pub fn delete_element(frame: &Frame, site: &Site) -> PyResult<()> {
     delete_item(frame.operand(site, 0), frame.operand(site, 1)).map(|()| frame.release_all(&site.operands[..2]))
 }
 
+#[inline(always)]
 pub fn slice(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Operands(bounds));
     let part = get_slice(frame.operand(site, 0), frame.get(bounds[0]), frame.get(bounds[1]), frame.get(bounds[2]))?;
@@ -115,6 +125,7 @@ pub fn build(frame: &Frame, site: &Site, collection: Collection) -> PyResult<()>
     Ok(())
 }
 
+#[inline(always)]
 pub fn append(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Register(collection));
     let first = frame.take(site.operands[0]);
@@ -127,6 +138,7 @@ pub fn append(frame: &Frame, site: &Site) -> PyResult<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn format_field(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Format { conversion, has_spec });
     let spec = has_spec.then(|| frame.operand(site, 1));
@@ -134,6 +146,7 @@ pub fn format_field(frame: &Frame, site: &Site) -> PyResult<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn unpack(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Unpack { targets, star });
     let source = frame.operand(site, 0);

@@ -6,12 +6,14 @@
 mod calls;
 mod control;
 mod data;
+mod quick;
 mod variables;
 
 use std::rc::Rc;
 
 use nilpy_abi::Flow;
 use nilpy_ir::core::{self, Collection, FrameIntrinsic, Intrinsic, Op, Point, Reg, Terminator};
+use nilpy_ir::graph::BlockId;
 
 use super::routine::Prepared;
 use super::site::{Data, FunctionSite, Handler, Operand, Register, Site};
@@ -43,9 +45,20 @@ impl<T: IntoFlow> IntoFlow for PyResult<T> {
     }
 }
 
-/// Makes a [`Handler`] of a function that takes the frame, the site, and any constant arguments.
+/// Makes a [`Handler`] of a function that takes the frame, the site, and any constant arguments. With `quick`, it first
+/// tries the function of the same name in [`quick`].
 macro_rules! handler {
+    (quick $module:ident::$function:ident $(, $constant:expr)*) => {{
+        extern "C" fn quickly(frame: &Frame, site: &Site) -> Flow {
+            match quick::$function(frame, site $(, $constant)*) {
+                Some(()) => Flow::Next,
+                None => handler!($module::$function $(, $constant)*)(frame, site),
+            }
+        }
+        quickly as Handler
+    }};
     ($function:path $(, $constant:expr)*) => {{
+        #[inline(never)]
         extern "C" fn handler(frame: &Frame, site: &Site) -> Flow {
             frame.set_site(site);
             $function(frame, site $(, $constant)*).into_flow()
@@ -56,6 +69,9 @@ macro_rules! handler {
 
 /// One handler for each of the variants, so that the operator is a constant in each.
 macro_rules! specialised {
+    (quick $module:ident::$function:ident, $value:expr, $type:ident: $($variant:ident)+) => {
+        match $value { $($type::$variant => handler!(quick $module::$function, $type::$variant),)+ }
+    };
     ($function:path, $value:expr, $type:ident: $($variant:ident)+) => {
         match $value { $($type::$variant => handler!($function, $type::$variant),)+ }
     };
@@ -96,9 +112,10 @@ pub(super) fn prepare(routine: &Routine) -> Prepared {
     let code = routine.code.decode();
     let constants: Rc<[_]> = code.constants.values().map(constant_value).collect();
     let decoder = Decoder { routine, constants: &constants, block_points: code.block_points() };
-    let mut decoded = code.graph.iter().flat_map(|(_, block)| {
+    let mut decoded = code.graph.iter().flat_map(|(id, block)| {
+        let decoder = &decoder;
         let instructions = block.insts.iter().map(|inst| decoder.instruction(inst));
-        instructions.chain(std::iter::once_with(|| decoder.terminator(&block.end.kind)))
+        instructions.chain(std::iter::once_with(move || decoder.terminator(id, &block.end.kind)))
     });
     let mut entries = code.entry_points().into_iter().zip(0..).peekable();
     let sites = (0..decoder.block_points[code.graph.len()].0 + 1).map(|point| {
@@ -157,17 +174,17 @@ impl Decoder<'_> {
             cache: AttributeCache::new(),
         };
         match op {
-            Op::Move(_) => (handler!(variables::move_value), Data::Nothing),
+            Op::Move(_) => (handler!(quick variables::move_value), Data::Nothing),
             Op::Clear(local) => (handler!(variables::clear), register(local)),
             Op::CheckBound(local) => (handler!(variables::check_bound), register(local)),
-            Op::LoadGlobal(name) => (handler!(variables::load_global), self.global(name)),
+            Op::LoadGlobal(name) => (handler!(quick variables::load_global), self.global(name)),
             Op::StoreGlobal(name, _) => (handler!(variables::store_global), self.global(name)),
             Op::DeleteGlobal(name) => (handler!(variables::delete_global), named(name)),
             Op::LoadName(name) => (handler!(variables::load_name), named(name)),
             Op::StoreName(name, _) => (handler!(variables::store_name), named(name)),
             Op::DeleteName(name) => (handler!(variables::delete_name), named(name)),
             Op::MakeCell(cell) => (handler!(variables::make_cell), register(cell)),
-            Op::LoadCell(cell) => (handler!(variables::load_cell), register(cell)),
+            Op::LoadCell(cell) => (handler!(quick variables::load_cell), register(cell)),
             Op::StoreCell(cell, _) => (handler!(variables::store_cell), register(cell)),
             Op::DeleteCell(cell) => (handler!(variables::delete_cell), register(cell)),
             Op::FrameIntrinsic(FrameIntrinsic::ImportStar, _) => (handler!(variables::import_star), Data::Nothing),
@@ -180,21 +197,21 @@ impl Decoder<'_> {
 
             Op::Unary(op, _) => (specialised!(data::unary_operator, op, UnaryOp: Negate Plus Invert), Data::Nothing),
             Op::Binary { op, in_place, .. } => {
-                let handler = specialised!(data::binary_operator, op, BinaryOp:
+                let handler = specialised!(quick data::binary_operator, op, BinaryOp:
                     Add Subtract Multiply MatrixMultiply Divide FloorDivide Modulo Power ShiftLeft ShiftRight And Or Xor);
                 (handler, Data::Flag(*in_place))
             }
             Op::Compare { op, .. } => (
-                specialised!(data::comparison, op, CompareOp: Less LessEqual Equal NotEqual Greater GreaterEqual),
+                specialised!(quick data::comparison, op, CompareOp: Less LessEqual Equal NotEqual Greater GreaterEqual),
                 Data::Nothing,
             ),
-            Op::Is { negated, .. } => (handler!(data::identity), Data::Flag(*negated)),
+            Op::Is { negated, .. } => (handler!(quick data::identity), Data::Flag(*negated)),
             Op::Contains { negated, .. } => (handler!(data::membership), Data::Flag(*negated)),
-            Op::Truth { negated, .. } => (handler!(data::truth_value), Data::Flag(*negated)),
-            Op::GetAttr { name, .. } => (handler!(data::get_attribute), attribute(name, None)),
+            Op::Truth { negated, .. } => (handler!(quick data::truth_value), Data::Flag(*negated)),
+            Op::GetAttr { name, .. } => (handler!(quick data::get_attribute), attribute(name, None)),
             Op::SetAttr { name, .. } => (handler!(data::set_attribute), attribute(name, None)),
             Op::DeleteAttr { name, .. } => (handler!(data::delete_attribute), named(name)),
-            Op::GetItem { .. } => (handler!(data::get_element), Data::Nothing),
+            Op::GetItem { .. } => (handler!(quick data::get_element), Data::Nothing),
             Op::SetItem { .. } => (handler!(data::set_element), Data::Nothing),
             Op::DeleteItem { .. } => (handler!(data::delete_element), Data::Nothing),
             Op::GetSlice { bounds, .. } => (handler!(data::slice), Data::Operands(self.operands(bounds))),
@@ -216,7 +233,15 @@ impl Decoder<'_> {
                 let (receiver, arguments) = (receiver.map(Register::new), self.operands(arguments));
                 let keywords =
                     (!keywords.is_empty()).then(|| keywords.iter().map(|name| Str::interned(name)).collect());
-                (handler!(calls::plain_call), Data::Call { receiver, arguments, keywords })
+                let handler = match arguments.len() {
+                    _ if keywords.is_some() => handler!(calls::any_call),
+                    0 => handler!(calls::short_call::<1>),
+                    1 => handler!(calls::short_call::<2>),
+                    2 => handler!(calls::short_call::<3>),
+                    3 => handler!(calls::short_call::<4>),
+                    _ => handler!(calls::any_call),
+                };
+                (handler, Data::Call { receiver, arguments, keywords })
             }
             Op::CallSpread { keywords, .. } => (handler!(calls::spread_call), Data::Flag(keywords.is_some())),
             Op::IsBuiltin(_, name) => (handler!(calls::builtin_test), named(name)),
@@ -259,17 +284,19 @@ impl Decoder<'_> {
             Op::IterStart { state, .. } => (handler!(control::iter_start), register(&state.0)),
             Op::ReversedStart { state, .. } => (handler!(control::reversed_start), register(&state.0)),
             Op::RangeStart { state, .. } => (handler!(control::range_start), register(&state.0)),
-            Op::IterNext(state) => (handler!(control::iter_next), register(&state.0)),
+            Op::IterNext(state) => (handler!(quick control::iter_next), register(&state.0)),
             Op::Yield(_) => (handler!(control::yield_value), Data::Yield),
             Op::Delegate(_) => (handler!(control::delegate), Data::Delegate),
         }
     }
 
-    fn terminator(&self, terminator: &Terminator) -> Site {
-        let branch = |register: Option<Reg>, [then, otherwise]: [nilpy_ir::graph::BlockId; 2]| Data::Branch {
+    fn terminator(&self, id: BlockId, terminator: &Terminator) -> Site {
+        let distance =
+            |to: BlockId| self.block_points[to.index()].0 as i32 - (self.block_points[id.index() + 1].0 as i32 - 1);
+        let branch = |register: Option<Reg>, [then, otherwise]: [BlockId; 2]| Data::Branch {
             register: register.map(Register::new),
-            then: self.block_points[then.index()],
-            otherwise: self.block_points[otherwise.index()],
+            then: distance(then),
+            otherwise: distance(otherwise),
         };
         let (handler, data) = match *terminator {
             Terminator::Jump(target) => (handler!(control::jump), branch(None, [target; 2])),

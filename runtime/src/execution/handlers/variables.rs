@@ -8,15 +8,18 @@ use crate::execution::site::{Operand, Register, Site, data};
 use crate::execution::{Frame, operations};
 use crate::prelude::*;
 
+#[inline(always)]
 pub fn move_value(frame: &Frame, site: &Site) {
     frame.put(site, frame.take(site.operands[0]));
 }
 
+#[inline(always)]
 pub fn clear(frame: &Frame, site: &Site) {
     data!(site, Register(register));
     frame.at(*register).set(None);
 }
 
+#[inline(always)]
 pub fn check_bound(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Register(local));
     if frame.at(*local).is_set() { Ok(()) } else { Err(unbound(frame, *local)) }
@@ -35,6 +38,7 @@ fn unbound(frame: &Frame, register: Register) -> Raised {
     error!(UnboundLocalError, "cannot access local variable '{name}' where it is not associated with a value")
 }
 
+#[inline(always)]
 pub fn load_global(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Global { name, slot, builtin });
     let value = match slot.get().or_else(|| builtin.get()?.get()) {
@@ -48,6 +52,7 @@ pub fn load_global(frame: &Frame, site: &Site) -> PyResult<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn store_global(frame: &Frame, site: &Site) {
     data!(site, Global { name, slot, .. });
     let value = frame.take(site.operands[0]);
@@ -58,6 +63,7 @@ pub fn store_global(frame: &Frame, site: &Site) {
     }
 }
 
+#[inline(always)]
 pub fn delete_global(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Name(name));
     frame.routine.globals.remove_str(name).map(drop).ok_or_else(|| operations::undefined_name(name))
@@ -70,6 +76,7 @@ fn look_up(namespace: &Value, name: &Str) -> PyResult<Option<Value>> {
     }
 }
 
+#[inline(always)]
 pub fn load_name(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Name(name));
     let value = look_up(&frame.namespace(), name)?.or_else(|| frame.routine.globals.get_str(name));
@@ -83,11 +90,13 @@ fn load_builtin(frame: &Frame, name: &Str) -> PyResult {
         .ok_or_else(|| operations::undefined_name(name))
 }
 
+#[inline(always)]
 pub fn store_name(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Name(name));
     set_item(&frame.namespace(), &name.as_value(), frame.take(site.operands[0]))
 }
 
+#[inline(always)]
 pub fn delete_name(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Name(name));
     delete_item(&frame.namespace(), &name.as_value()).map_err(|Raised| {
@@ -96,6 +105,7 @@ pub fn delete_name(frame: &Frame, site: &Site) -> PyResult<()> {
     })
 }
 
+#[inline(always)]
 pub fn load_name_or_cell(frame: &Frame, site: &Site) -> PyResult<()> {
     let register = site.operands[0].register().expect("a cell is in a register");
     let name = Str::interned(&frame.routine.code.outline.locals[register.index()].name);
@@ -104,6 +114,7 @@ pub fn load_name_or_cell(frame: &Frame, site: &Site) -> PyResult<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn set_up_annotations(frame: &Frame, _: &Site) -> PyResult<()> {
     let (namespace, name) = (frame.namespace(), name!("__annotations__"));
     match look_up(&namespace, name)? {
@@ -112,6 +123,7 @@ pub fn set_up_annotations(frame: &Frame, _: &Site) -> PyResult<()> {
     }
 }
 
+#[inline(always)]
 pub fn import_star(frame: &Frame, site: &Site) -> PyResult<()> {
     crate::execution::import::import_star(frame.operand(site, 0), &frame.namespace())
 }
@@ -121,23 +133,27 @@ fn cell(frame: &Frame, register: Register) -> &VariableCell {
     frame.get(Operand::borrowing(register)).exact().expect("the register holds a cell")
 }
 
+#[inline(always)]
 pub fn make_cell(frame: &Frame, site: &Site) {
     data!(site, Register(register));
     let register = frame.at(*register);
     register.set(Some(VariableCell::new(register.take()).into()));
 }
 
+#[inline(always)]
 pub fn load_cell(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Register(register));
     frame.put(site, cell(frame, *register).content.get().ok_or_else(|| unbound(frame, *register))?);
     Ok(())
 }
 
+#[inline(always)]
 pub fn store_cell(frame: &Frame, site: &Site) {
     data!(site, Register(register));
     cell(frame, *register).content.set(Some(frame.take(site.operands[0])));
 }
 
+#[inline(always)]
 pub fn delete_cell(frame: &Frame, site: &Site) -> PyResult<()> {
     data!(site, Register(register));
     cell(frame, *register).content.take().map(drop).ok_or_else(|| unbound(frame, *register))
