@@ -69,6 +69,15 @@ pub mod bytearray {
     pub const DATA: i32 = 16;
 }
 
+/// An `Object` whose class is `array.array`.
+pub mod array {
+    pub const CLASS: i32 = 8;
+    /// Points to a `bytearray`.
+    pub const BYTES: i32 = 16;
+    /// `u8`, in ASCII.
+    pub const TYPE_CODE: i32 = 24;
+}
+
 pub mod tuple {
     pub const LENGTH: i32 = 8;
     /// Variants.

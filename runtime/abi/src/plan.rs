@@ -35,6 +35,8 @@ pub struct Plan {
     pub assumptions: Vec<(Offset, Assumption)>,
     /// Where to put a pointer to each of the first 256 one-character strings.
     pub characters: Option<Offset>,
+    /// Where to put a pointer to the class `array.array`, once there is one.
+    pub array_class: Option<Offset>,
 }
 
 /// What an executable carries.

@@ -50,6 +50,14 @@ pub fn start() {
     }
 }
 
+pub fn on_array_class_created(class: &'static Class) {
+    if let Some(data) = get()
+        && let Some(offset) = data.plan.array_class
+    {
+        data.word(offset).set(std::ptr::from_ref(class) as u64);
+    }
+}
+
 pub fn native_class(tag: Tag) -> &'static Class {
     match tag {
         Tag::Int => crate::types::int::Int::class(),

@@ -17,7 +17,7 @@ mod trace;
 
 pub use self::assumptions::reset_assumptions;
 pub use self::classes::{ClassPlan, recheck_class};
-pub use self::data::start;
+pub use self::data::{on_array_class_created, start};
 pub use self::functions::{Typed, enter, on_function_created, planned_code};
 pub use self::modules::on_module_started;
 pub use self::stack::running_between;

@@ -297,6 +297,7 @@ impl Guesses<'_> {
                     matches!(self.atoms(first)[..], [Atom::Text(code)] if matches!(code.as_str(), "d" | "f"));
                 let items = self.atom(if holds_floats { Atom::Float } else { Atom::Int });
                 let array = self.container(Atom::Array, 0, items);
+                self.write(Place::TypeCode(self.origin(0)), first);
                 self.atom(array)
             }
             "heapq.heappush" | "heapq.heappop" | "heapq.heappushpop" | "heapq.heapreplace" | "bisect.insort" => {

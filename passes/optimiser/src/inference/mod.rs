@@ -45,6 +45,7 @@ pub enum Place {
     Keys(Origin),
     Element(Origin, u32),
     Receiver(Origin),
+    TypeCode(Origin),
     /// Grows when a class or a field is discovered, to wake the lookups that go by name alone.
     Classes,
 }

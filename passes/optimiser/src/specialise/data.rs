@@ -76,6 +76,7 @@ pub struct Data {
     classes: Map<ClassId, ClassData>,
     method_tables: FxHashMap<Name, Offset>,
     characters: Option<Offset>,
+    array_class: Option<Offset>,
     /// The functions that code tells apart by their ids.
     identified: IndexSet<FunctionId, FxBuildHasher>,
 }
@@ -132,6 +133,10 @@ impl Data {
 
     pub fn characters(&mut self) -> Offset {
         *self.characters.get_or_insert_with(|| reserve(&mut self.size, 256 * 8))
+    }
+
+    pub fn array_class(&mut self) -> Offset {
+        *self.array_class.get_or_insert_with(|| reserve(&mut self.size, 8))
     }
 
     pub fn function_id(&mut self, function: FunctionId) -> u32 {
@@ -227,6 +232,7 @@ impl Data {
             statics: known_at_start.chain(keywords).chain(sites).collect(),
             assumptions: self.assumptions.iter().map(|(assumption, &offset)| (offset, assumption.clone())).collect(),
             characters: self.characters,
+            array_class: self.array_class,
         }
     }
 

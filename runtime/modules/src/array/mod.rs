@@ -4,6 +4,8 @@ mod items;
 
 use std::ops::Range;
 
+use nilpy_abi::layout;
+use nilpy_runtime::core::HeapType;
 use nilpy_runtime::execution::{import_module, program};
 use nilpy_runtime::prelude::*;
 use nilpy_runtime::sequence_iterator;
@@ -11,6 +13,7 @@ use nilpy_runtime::types::bytes::{Buffer, EXPORTERS, Pin, Storage};
 use nilpy_runtime::types::memoryview::Layout;
 use nilpy_runtime::types::slice::{Span, Subscript, clamp, position};
 use nilpy_runtime::types::tuple::{count_equal, find_equal, search_range};
+use std::mem::offset_of;
 
 use self::items::{Kind, TYPE_CODES, machine_format, machine_number};
 
@@ -21,6 +24,11 @@ pub struct Array {
     bytes: Ref<ByteArray>,
     kind: Kind,
 }
+
+const _: () = assert!(
+    Array::OFFSET + offset_of!(Array, bytes) == layout::array::BYTES as usize
+        && Array::OFFSET + offset_of!(Array, kind) == layout::array::TYPE_CODE as usize
+);
 
 sequence_iterator!(ArrayIterator, "array.arrayiterator", Tuple::empty(), |array: &Array, at| array.items(at).next());
 
@@ -360,6 +368,7 @@ fn export(value: &Value) -> Option<(Storage, Layout)> {
 
 fn initialise(dict: &Dict) -> PyResult<()> {
     EXPORTERS.borrow_mut().push(export);
+    nilpy_runtime::typed::on_array_class_created(Array::class());
     dict.define("ArrayType", Array::class());
     dict.define("typecodes", TYPE_CODES);
     // A program without the library has no way to ask.

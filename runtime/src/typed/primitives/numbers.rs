@@ -82,7 +82,7 @@ extern "C" fn float_floor_divide(left: f64, right: f64) -> f64 {
 }
 
 extern "C" fn power(base: f64, exponent: f64) -> f64 {
-    base.powf(exponent)
+    float::real_power(base, exponent)
 }
 
 macro_rules! functions_of_a_double {

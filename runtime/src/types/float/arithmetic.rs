@@ -46,8 +46,36 @@ pub fn divide_with_remainder(left: f64, right: f64) -> Option<(f64, f64)> {
     Some((if quotient == 0.0 { 0f64.copysign(left / right) } else { whole }, remainder))
 }
 
+/// What C's `pow` gives. It errs by under 0.52 of a unit in the last place, so where the true square or square root is
+/// within 0.47 of a float, it must give that float.
+#[inline]
+pub fn real_power(base: f64, exponent: f64) -> f64 {
+    let margin = |result: f64| 0.47 * (result - result.next_down());
+    if exponent == 2.0 && (1e-30..1e30).contains(&base.abs()) {
+        let square = base * base;
+        if error_of_square(base).abs() < margin(square) {
+            return square;
+        }
+    } else if exponent == 0.5 && (1e-60..1e60).contains(&base) {
+        let root = base.sqrt();
+        if (base - root * root - error_of_square(root)).abs() < 2.0 * root * margin(root) {
+            return root;
+        }
+    }
+    base.powf(exponent)
+}
+
+/// Exactly what rounding `x * x` loses, by Dekker's splitting into halves.
+#[inline]
+fn error_of_square(x: f64) -> f64 {
+    let scaled = x * f64::from((1 << 27) + 1);
+    let high = scaled - (scaled - x);
+    let low = x - high;
+    high * high - x * x + 2.0 * high * low + low * low
+}
+
 fn power(base: f64, exponent: f64) -> PyResult {
-    let result = base.powf(exponent);
+    let result = real_power(base, exponent);
     if result.is_finite() || !base.is_finite() || !exponent.is_finite() {
         Ok(Value::float(result))
     } else if base == 0.0 {

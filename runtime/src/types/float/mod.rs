@@ -6,7 +6,7 @@ mod hex;
 
 use dashu_int::IBig;
 
-pub use self::arithmetic::{arithmetic, compare_with_int, divide_with_remainder, round};
+pub use self::arithmetic::{arithmetic, compare_with_int, divide_with_remainder, real_power, round};
 pub use self::digits::{decompose, fixed, parse_ascii, scientific, shortest, with_repr};
 use super::int;
 use super::text::numeral::{ascii_numeral, without_underscores};

@@ -16,6 +16,7 @@ impl Specialiser<'_, '_> {
     pub(super) fn get_item(&mut self, object: Slot, index: Slot) -> Flow<Slot> {
         use Tag::*;
         let generic = |s: &mut Self| s.generic(Primitive::GetItem, &[], &[object, index]);
+        self.get_array_item(object, index)?;
         self.by_tag(object, &[List, Tuple, Dict, Str, Bytes, ByteArray, Instance], |s, tag| match tag {
             Dict => {
                 let dict = s.payload(object);
@@ -81,6 +82,7 @@ impl Specialiser<'_, '_> {
 
     pub(super) fn set_item(&mut self, object: Slot, index: Slot, value: Slot) -> Flow<Slot> {
         let generic = |s: &mut Self| s.generic(Primitive::SetItem, &[], &[object, index, value]);
+        self.set_array_item(object, index, value)?;
         self.by_tag(object, &[Tag::List, Tag::Dict, Tag::ByteArray, Tag::Instance], |s, tag| {
             match tag {
                 Tag::Dict => return s.store_in_dict(object, index, value),

@@ -3,6 +3,7 @@
 //! Each tries the cases that the guesses expect, then falls back on the runtime's generic operation. It gives the slot
 //! of its result; or `None`, having called `finish` itself on each path that it forked.
 
+mod arrays;
 mod attributes;
 mod builtins;
 mod calls;
