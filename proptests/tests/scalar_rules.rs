@@ -16,6 +16,7 @@ fn edge_value() -> impl Strategy<Value = i128> {
         (0u32..65, -1i128..2, any::<bool>())
             .prop_map(|(bits, offset, negative)| ((1 << bits) + offset) * if negative { -1 } else { 1 }),
         (0u32..65).prop_map(|bits| 1 << bits),
+        (0u32..65).prop_map(|bits| (1 << bits) - 1),
         any::<i64>().prop_map(i128::from),
     ]
 }
@@ -25,12 +26,12 @@ fn leaf(index: u32) -> impl Strategy<Value = (Term, i128)> {
     let input = move |(value, one, other): (i128, i128, i128), kind: u8| {
         let tight = Range { low: value.min(one), high: value.max(other) };
         let small = Range { low: 0, high: value };
-        let range = [Range::SIGNED, Range::NATURAL, Range::UNSIGNED, small, tight][usize::from(kind)];
+        let range = [Range::SIGNED, Range::NATURAL, Range::UNSIGNED, small, small, tight][usize::from(kind)];
         (Term::Input(Input { index, range: if range.contains(value) { range } else { tight } }), value)
     };
     prop_oneof![
         edge_value().prop_map(|value| (Term::Constant(value), value)),
-        ((edge_value(), edge_value(), edge_value()), 0u8..5).prop_map(move |(values, kind)| input(values, kind)),
+        ((edge_value(), edge_value(), edge_value()), 0u8..6).prop_map(move |(values, kind)| input(values, kind)),
     ]
 }
 
