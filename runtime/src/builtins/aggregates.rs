@@ -39,6 +39,9 @@ fn extreme(name: &str, op: CompareOp, arguments: &[Value], key: Option<&Value>, 
         ([list], None, _) if let Some(best) = fold_numbers(list, Tag::Int, |words| extreme_integer(op, words)) => {
             Ok(best.into())
         }
+        ([set], None, _) if let Some((least, greatest)) = set.exact().and_then(Set::low_extremes) => {
+            Ok(if op == CompareOp::Less { least } else { greatest }.into())
+        }
         ([], ..) => Err(type_error!("{name} expected at least 1 argument, got 0")),
         ([iterable], ..) => best(op, iterate(iterable)?, key)?
             .or_else(|| default.cloned())

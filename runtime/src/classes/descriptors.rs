@@ -145,7 +145,7 @@ impl GetSetDescriptor {
             .class()
             .native_ancestor()
             .lookup(&name)
-            .filter(|native| this.tag() != Tag::Builtin && native.tag() == Tag::Builtin)
+            .filter(|_| !owner.is_native())
         {
             return store_descriptor(&native, object, value);
         }

@@ -141,8 +141,9 @@ impl Class {
     }
 
     /// The nearest native class among its layout's ancestors, or itself.
-    pub fn native_ancestor(&self) -> Ref<Class> {
-        self.base().filter(|_| !self.is_native()).map_or_else(|| self.to_ref(), |base| base.native_ancestor())
+    #[inline]
+    pub fn native_ancestor(&self) -> &Class {
+        self.native_ancestor.unwrap_or(self)
     }
 
     /// By the MRO alone; see [`is_subclass`] for `issubclass`.

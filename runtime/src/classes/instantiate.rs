@@ -1,8 +1,9 @@
 //! Calling a class.
 
-use super::Object;
+use super::{Object, StaticMethod};
 use crate::core::ClassFlags;
 use crate::prelude::*;
+use crate::types::named_tuple;
 
 /// `type.__call__`.
 pub fn instantiate(class: &Class, args: Args) -> PyResult {
@@ -15,7 +16,12 @@ pub fn instantiate(class: &Class, args: Args) -> PyResult {
     let instance = match new.as_builtin() {
         Some(new) if new.is_owned_by(Object::class()) => class.instantiate_plainly(args)?.into(),
         Some(new) => args.with_first(&class.as_value(), |args| new.call(args))?,
-        None => call_on(&bind_descriptor(new, None, class)?, &class.as_value(), args)?,
+        None => {
+            let new = new
+                .exact::<StaticMethod>()
+                .map_or_else(|| bind_descriptor(new.clone(), None, class), |new| Ok(new.function.get()))?;
+            named_tuple::construct(&new, class, args).map_or_else(|| call_on(&new, &class.as_value(), args), Ok)?
+        }
     };
     if !instance.is_instance_of(class) {
         return Ok(instance);

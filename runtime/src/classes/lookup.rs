@@ -5,6 +5,7 @@
 use super::{MemberDescriptor, Object};
 use crate::core::{ClassFlags, FieldName, Slot};
 use crate::prelude::*;
+use crate::types::named_tuple::TupleGetter;
 
 /// Past this many fields, a class's instances keep further attributes in a dict.
 const MOST_FIELDS: usize = 48;
@@ -26,13 +27,26 @@ pub struct Resolution {
     pub(crate) read: u16,
     /// The field that a write goes to, unless the instance has a dict.
     pub(crate) write: u16,
+    /// The item of a named tuple that a read gives.
+    pub(crate) item: u8,
     /// Reads go through `object.__getattribute__`.
     pub(crate) is_plain: bool,
 }
 
 impl Resolution {
     pub(crate) const NO_FIELD: u16 = u16::MAX;
-    pub(crate) const ZERO: Self = Self { version: 0, slot: None, field: 0, read: 0, write: 0, is_plain: false };
+    pub(crate) const NO_ITEM: u8 = u8::MAX;
+    pub(crate) const ZERO: Self =
+        Self { version: 0, slot: None, field: 0, read: 0, write: 0, item: 0, is_plain: false };
+
+    /// The result of a read, if it lies in the instance.
+    #[inline(always)]
+    pub(crate) fn read_from(&self, instance: &Instance) -> Option<Value> {
+        match self.item {
+            Self::NO_ITEM => instance.field(self.read.into()),
+            item => instance.base()?.exact::<Tuple>()?.get(usize::from(item)).cloned(),
+        }
+    }
 
     #[inline(always)]
     pub(crate) fn class_attribute(&self) -> Option<Value> {
@@ -107,7 +121,11 @@ impl Class {
         let is_plain = self.inherits(Special::GetAttribute, Object::class());
         let read = if is_plain { direct } else { Resolution::NO_FIELD };
         let write = if self.inherits(Special::SetAttr, Object::class()) { direct } else { Resolution::NO_FIELD };
-        let resolution = Resolution { version, slot, field, read, write, is_plain };
+        let getter = slot.and_then(Slot::get).filter(|_| is_plain);
+        let item = getter
+            .and_then(|getter| u8::try_from(getter.exact::<TupleGetter>()?.index).ok())
+            .unwrap_or(Resolution::NO_ITEM);
+        let resolution = Resolution { version, slot, field, read, write, item, is_plain };
         let cached = self.cache_entry(name as *const Str as usize);
         cached.name.set(name as *const Str as usize);
         cached.resolution.set(resolution);
@@ -139,6 +157,15 @@ impl Class {
     #[inline(always)]
     pub fn has_special(&self, special: Special) -> bool {
         self.special_slot(special).tag() != Tag::Unset
+    }
+
+    /// Never looks it up.
+    #[inline(always)]
+    pub(crate) fn is_known_to_lack(&self, special: Special) -> bool {
+        self.specials
+            .get()
+            .and_then(|table| table[special as usize].get())
+            .is_some_and(|slot| std::ptr::eq(slot, &*ABSENT))
     }
 
     #[inline(always)]
@@ -206,6 +233,6 @@ impl Class {
         if !self.flags().contains(ClassFlags::STORED | ClassFlags::DICT) {
             return None;
         }
-        self.spec().and_then(|spec| spec.dict).or_else(|| self.base()?.native_dict_field())
+        self.native_ancestor().spec()?.dict.or_else(|| self.native_ancestor().base()?.native_dict_field())
     }
 }

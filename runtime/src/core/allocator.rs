@@ -2,7 +2,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::ptr::null_mut;
+use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,7 +11,8 @@ use super::state::{Request, STATE};
 const GRANULE: usize = 16;
 const LARGEST_SMALL: usize = 512;
 /// Small enough that `malloc` serves it from its heap, not with a system call of its own.
-const CHUNK: usize = 64 << 10;
+const SMALL_CHUNK: usize = 64 << 10;
+const HUGE_PAGE: usize = 2 << 20;
 
 struct Pool {
     /// Each free block starts with the address of the next.
@@ -26,21 +27,50 @@ thread_local! {
     };
 }
 
+/// Memory to cut blocks from, which is never given back. To save page faults, a small program gets its pages all at
+/// once, and one that has grown gets huge pages.
+pub(super) fn allocate_chunk() -> Option<NonNull<[u8]>> {
+    let is_small = HELD.load(Relaxed) < 2 * HUGE_PAGE as isize;
+    let (chunk, size) = if is_small {
+        (advise(allocate_leaf(SMALL_CHUNK)?.as_ptr().cast(), SMALL_CHUNK, libc::MADV_POPULATE_WRITE), SMALL_CHUNK)
+    } else {
+        (map_huge_page(), HUGE_PAGE)
+    };
+    Some(NonNull::slice_from_raw_parts(NonNull::new(chunk)?, size))
+}
+
+fn map_huge_page() -> *mut u8 {
+    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: a fresh mapping is cut down to its aligned part.
+    unsafe {
+        let mapping = libc::mmap(null_mut(), 2 * HUGE_PAGE, access, kind, -1, 0);
+        if mapping == libc::MAP_FAILED {
+            return null_mut();
+        }
+        let before = mapping.align_offset(HUGE_PAGE);
+        libc::munmap(mapping, before);
+        libc::munmap(mapping.add(before + HUGE_PAGE), HUGE_PAGE - before);
+        prefer_huge_pages(accounted(mapping.add(before).cast(), HUGE_PAGE as isize), HUGE_PAGE)
+    }
+}
+
+fn prefer_huge_pages(block: *mut u8, size: usize) -> *mut u8 {
+    if size >= HUGE_PAGE && !block.is_null() { advise(block, size, libc::MADV_HUGEPAGE) } else { block }
+}
+
+fn advise(block: *mut u8, size: usize, advice: i32) -> *mut u8 {
+    // SAFETY: neither kind of advice changes any content, so it does no harm to the rest of the first page.
+    unsafe { libc::madvise(block.map_addr(|address| address & !0xfff).cast(), size + (block.addr() & 0xfff), advice) };
+    block
+}
+
 impl Pool {
     #[cold]
     fn carve(&self, size: usize) -> *mut u8 {
         if self.unused_size.get() < size {
-            // SAFETY: the layout is valid and not empty.
-            let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(CHUNK, GRANULE)) };
-            if chunk.is_null() {
-                return chunk;
-            }
-            // SAFETY: it changes no content. One call costs much less than a fault for each page.
-            unsafe {
-                libc::madvise(chunk.map_addr(|address| address & !0xfff).cast(), CHUNK, libc::MADV_POPULATE_WRITE)
-            };
-            self.unused.set(accounted(chunk, CHUNK as isize));
-            self.unused_size.set(CHUNK);
+            let Some(chunk) = allocate_chunk() else { return null_mut() };
+            self.unused.set(chunk.as_ptr().cast());
+            self.unused_size.set(chunk.len());
         }
         self.unused_size.set(self.unused_size.get() - size);
         self.unused.replace(self.unused.get().wrapping_add(size))
@@ -78,7 +108,7 @@ pub(super) fn plan_next_collection(growth_factor: usize) {
 #[inline(never)]
 fn allocate_large(layout: Layout) -> *mut u8 {
     // SAFETY: no layout given to an allocator is empty.
-    accounted(unsafe { System.alloc(layout) }, layout.size() as isize)
+    prefer_huge_pages(accounted(unsafe { System.alloc(layout) }, layout.size() as isize), layout.size())
 }
 
 #[inline(never)]
@@ -126,7 +156,7 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller's layout; a block that was allocated has that size.
         unsafe {
             if size_class(layout.size(), layout.align()).is_none() {
-                return accounted(System.alloc_zeroed(layout), layout.size() as isize);
+                return prefer_huge_pages(accounted(System.alloc_zeroed(layout), layout.size() as isize), layout.size());
             }
             let block = self.alloc(layout);
             if !block.is_null() {
@@ -140,7 +170,9 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the block came from `alloc` with this layout, and the copy fits both blocks.
         unsafe {
             match (size_class(layout.size(), layout.align()), size_class(size, layout.align())) {
-                (None, None) => accounted(System.realloc(block, layout, size), size as isize - layout.size() as isize),
+                (None, None) => {
+                    prefer_huge_pages(accounted(System.realloc(block, layout, size), size as isize - layout.size() as isize), size)
+                }
                 (old, new) if old == new => block,
                 _ => {
                     let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));

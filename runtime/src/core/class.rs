@@ -17,6 +17,8 @@ pub struct Class {
     pub(crate) version: Cell<u64>,
     payload: Option<&'static PayloadTable>,
     spec: Option<&'static ClassSpec>,
+    /// For a class written in Python, the nearest native one among its layout's ancestors.
+    pub(crate) native_ancestor: Option<&'static Class>,
     /// Where each special method was found, once it has been looked up.
     pub(crate) specials: OnceCell<Box<[Cell<Option<&'static Slot>>; Special::COUNT]>>,
     /// None for `type`. A metaclass is never freed.
@@ -94,6 +96,7 @@ impl Class {
             version: Cell::new(0),
             payload: None,
             spec: None,
+            native_ancestor: None,
             specials: OnceCell::new(),
             metaclass: Cell::new(None),
             body: OnceCell::new(),
@@ -113,8 +116,11 @@ impl Class {
 
     /// A class written in Python, with no body yet. One whose statement runs `once` is never freed.
     pub(crate) fn allocate(base: &Self, flags: ClassFlags, once: bool) -> Ref<Self> {
-        let class =
-            Self { payload: base.payload, ..Self::blank(if once { Tag::Class } else { Tag::LocalClass }, flags) };
+        let class = Self {
+            payload: base.payload,
+            native_ancestor: Some(base.native_ancestor().to_ref().leak()),
+            ..Self::blank(if once { Tag::Class } else { Tag::LocalClass }, flags)
+        };
         if once { Box::leak(Box::new(class)).to_ref() } else { heap::place(class) }
     }
 

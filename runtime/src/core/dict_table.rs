@@ -85,7 +85,7 @@ impl Entry {
     }
 
     /// For an entry in use.
-    #[inline]
+    #[inline(always)]
     fn duplicate(&self) -> Self {
         Self::new(self.key().map(|key| key.clone()).unwrap_or_default(), self.hash(), self.value())
     }
@@ -113,22 +113,23 @@ impl Entry {
 
     #[inline]
     pub fn into_parts(self) -> (Value, Value) {
-        ManuallyDrop::new(self).take_parts()
-    }
-
-    /// The entry must not be used again.
-    #[inline]
-    fn take_parts(&mut self) -> (Value, Value) {
+        let mut entry = ManuallyDrop::new(self);
         // SAFETY: the entry owned that key.
-        let Some(key) = self.key().map(|key| unsafe { std::ptr::read(&*key) }) else { return Default::default() };
-        (key, self.slot().map_or_else(|| self.replace(Value::NONE), |slot| slot.replace(None).unwrap_or_default()))
+        let Some(key) = entry.key().map(|key| unsafe { std::ptr::read(&*key) }) else { return Default::default() };
+        (key, entry.slot().map_or_else(|| entry.replace(Value::NONE), |slot| slot.replace(None).unwrap_or_default()))
     }
 }
 
 impl Drop for Entry {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        self.take_parts();
+        if let Some(slot) = self.slot() {
+            slot.replace(None);
+            self.word &= !0xff;
+        }
+        // SAFETY: the entry owned both values.
+        let own = |part: Borrowed| unsafe { std::ptr::read(&*part) };
+        drop((self.key().map(own), self.part(self.word as u8, self.value).map(own)));
     }
 }
 
@@ -155,7 +156,7 @@ pub(super) struct Table {
 
 impl Table {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self::around(Vec::new(), capacity)
+        Self::around(Vec::with_capacity(capacity), capacity)
     }
 
     /// With an empty index, and entries that are yet to be linked.
@@ -165,7 +166,6 @@ impl Table {
         let room = if cells == 0 { capacity } else { cells * 2 / 3 };
         let room = u32::try_from(room).unwrap_or_else(|_| crate::process::out_of_memory());
         entries.shrink_to(room as usize);
-        entries.reserve_exact(room as usize - entries.len());
         Self { entries, index: vec![0; cells].into(), room: room.max(LEAST_ROOM as u32), first: 0 }
     }
 
@@ -231,8 +231,18 @@ impl Table {
         if self.room == 0 {
             self.rebuild(length, 0);
         }
+        if self.entries.len() == self.entries.capacity() {
+            self.grow_entries();
+        }
         self.link(entry.hash(), self.entries.len());
         self.entries.push(entry);
+    }
+
+    /// Programs keep many small dicts, so the entries do not take all their room at once.
+    #[inline(never)]
+    fn grow_entries(&mut self) {
+        let wanted = if self.entries.is_empty() { LEAST_ROOM } else { (self.entries.len() / 2).max(3) };
+        self.entries.reserve_exact(wanted.min(self.room as usize));
     }
 
     pub fn push_front(&mut self, entry: Entry, length: usize) {

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use nilpy_abi::layout;
 
-use super::allocator::{allocate_leaf, free_leaf};
+use super::allocator::{allocate_chunk, allocate_leaf, free_leaf};
 use super::header::{Header, Object};
 use super::state::{Request, STATE};
 use super::{Global, Ref};
@@ -16,7 +16,6 @@ const GRANULE: usize = layout::heap::GRANULE as usize;
 const LARGEST_SMALL: usize = layout::heap::LARGEST_SMALL as usize;
 pub(super) const SIZE_CLASSES: usize = LARGEST_SMALL / GRANULE + 1;
 const PAGE: usize = 8 << 10;
-const PAGES_PER_CHUNK: usize = 32;
 /// Below this much growth, a collection is not worth its fixed cost.
 const LEAST_GROWTH: usize = 2 << 20;
 
@@ -93,10 +92,10 @@ pub(super) fn place<T: super::HeapType>(object: T) -> Ref<T> {
 pub extern "C" fn refill(size: usize) -> NonNull<Header> {
     let mut spare_pages = HEAP.spare_pages.borrow_mut();
     let start = spare_pages.pop().unwrap_or_else(|| {
-        let chunk = allocate_leaf(PAGE * PAGES_PER_CHUNK).unwrap_or_else(|| out_of_memory()).cast();
+        let chunk = allocate_chunk().unwrap_or_else(|| out_of_memory());
         // SAFETY: each page is inside the chunk.
-        spare_pages.extend((1..PAGES_PER_CHUNK).rev().map(|at| unsafe { chunk.byte_add(at * PAGE) }));
-        chunk
+        spare_pages.extend((1..chunk.len() / PAGE).rev().map(|at| unsafe { chunk.cast().byte_add(at * PAGE) }));
+        chunk.cast()
     });
     let page = Page { start, block_size: size.next_multiple_of(GRANULE) };
     HEAP.pages.borrow_mut().push(page);

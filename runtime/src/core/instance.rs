@@ -7,7 +7,9 @@ use nilpy_abi::Tag;
 
 use super::header::Header;
 use super::reference::{assert_layout, headed};
+use super::release::drop_content;
 use super::{Class, Dict, Field, Ref, Slot, Trace, Value, Visitor, heap};
+use crate::classes::Special;
 
 #[repr(C)]
 pub struct Instance {
@@ -188,16 +190,28 @@ impl Instance {
         self.extra.get_or_init(|| Box::new(Extra { dict: Field::new(None), base: None })).dict.set(Some(dict));
     }
 
-    #[inline]
+    /// Whether nothing but its fields needs attention when it dies.
+    #[inline(always)]
+    pub(super) fn is_ordinary(&self) -> bool {
+        self.extra.get().is_none()
+            && !self.header.has(Header::WEAKLY_REFERENCED)
+            && self.class().is_known_to_lack(Special::Del)
+    }
+
+    #[inline(never)]
     pub(super) unsafe fn free(instance: NonNull<Self>) {
         // SAFETY: the caller gives up the instance, which owns its fields, its extra and its class.
         unsafe {
             let class = std::ptr::read(&*instance.as_ref().class().as_value());
-            instance.as_ref().fields().iter().for_each(|field| drop(field.exchange(None)));
+            for field in instance.as_ref().fields() {
+                if let Some(value) = field.peek() {
+                    drop_content(std::ptr::read(&*value));
+                }
+            }
             let size = Self::size_for(instance.as_ref().fields().len());
             instance.drop_in_place();
             heap::free(instance.cast(), size);
-            drop(class);
+            drop_content(class);
         }
     }
 }

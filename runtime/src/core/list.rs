@@ -4,6 +4,7 @@
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr::null_mut;
 
@@ -12,6 +13,7 @@ use nilpy_abi::{Tag, layout};
 use super::allocator::Allocator;
 use super::header::Header;
 use super::reference::{assert_layout, headed};
+use super::release::drop_content;
 use super::{Borrowed, PyResult, Ref, Str, Trace, Value, Visitor, heap};
 use crate::exceptions::memory_error;
 use crate::process::out_of_memory;
@@ -33,6 +35,7 @@ assert_layout!(List, list, length: LENGTH, payloads: PAYLOADS, capacity: CAPACIT
 const _: () = assert!(layout::list::STRATEGY == layout::header::SHAPE);
 
 /// Moves an array to a new, larger capacity.
+#[inline]
 unsafe fn resize<T>(array: *mut T, old: usize, new: usize) -> Option<*mut T> {
     let layout = Layout::array::<T>(new).ok()?;
     // SAFETY: the caller's array has the old capacity, and the new one is not zero.
@@ -168,6 +171,7 @@ impl List {
         self.admit(MIXED);
     }
 
+    #[inline]
     fn grow_to(&self, capacity: usize) -> Option<()> {
         // SAFETY: both arrays have the list's capacity.
         unsafe {
@@ -269,14 +273,52 @@ impl List {
         }
     }
 
-    /// Copies items of `source` into places from `at` on that own nothing, under a strategy that admits them.
-    unsafe fn copy_in(&self, at: usize, source: &Self, range: Range<usize>) {
+    /// Copies items of `source`, without their counts, into places from `at` on that own nothing, under a strategy
+    /// that admits them.
+    #[inline(always)]
+    unsafe fn copy_bits(&self, at: usize, source: &Self, range: Range<usize>) {
         // SAFETY: the caller's promise.
         unsafe {
-            if source.owns_nothing() && self.strategy() != MIXED && !range.is_empty() {
-                return self.payloads.get().add(at).copy_from(source.payloads.get().add(range.start), range.len());
+            self.payloads.get().add(at).copy_from(source.payloads.get().add(range.start), range.len());
+            match (self.strategy(), source.strategy()) {
+                (MIXED, MIXED) => self.tags.get().add(at).copy_from(source.tags.get().add(range.start), range.len()),
+                (MIXED, tag) => self.tags.get().add(at).write_bytes(tag, range.len()),
+                _ => {}
             }
-            range.enumerate().for_each(|(offset, index)| self.write(at + offset, source.peek(index).clone()));
+        }
+    }
+
+    /// Visits the values that hold a count, among some places in range. `visit` must not change the list.
+    #[inline(always)]
+    unsafe fn for_each_counted(&self, places: impl Iterator<Item = usize>, visit: impl Fn(Value)) {
+        let (payloads, tags) = (self.payloads.get(), self.tags.get());
+        // SAFETY: the caller's promise. Each value that `visit` is given stands for the list's own.
+        unsafe {
+            match self.uniform_tag() {
+                Some(tag) if tag.is_counted() => {
+                    places.for_each(|at| visit(Value::from_raw(tag, payloads.add(at).read())))
+                }
+                Some(_) => {}
+                None => places.for_each(|at| visit(Value::from_raw(tags.add(at).read(), payloads.add(at).read()))),
+            }
+        }
+    }
+
+    /// Takes a count for each of some places that were just copied.
+    #[inline(always)]
+    unsafe fn retain(&self, places: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.for_each_counted(places, |item| std::mem::forget((item.clone(), item))) }
+    }
+
+    #[inline(always)]
+    unsafe fn copy_in(&self, at: usize, source: &Self, range: Range<usize>) {
+        if !range.is_empty() {
+            // SAFETY: as for `copy_bits`.
+            unsafe {
+                self.copy_bits(at, source, range.clone());
+                self.retain(at..at + range.len());
+            }
         }
     }
 
@@ -293,10 +335,65 @@ impl List {
         Ok(())
     }
 
-    pub fn slice(&self, range: Range<usize>) -> Ref<Self> {
-        let list = Self::with_capacity(range.len());
-        list.extend_from(self, range).unwrap_or_else(|_| out_of_memory());
+    /// An empty list with this one's strategy.
+    #[inline(always)]
+    fn blank_like(&self, capacity: usize) -> Self {
+        let list = Self::blank();
+        if capacity != 0 {
+            list.header.detail.set(self.strategy().into());
+            list.grow_to(capacity).unwrap_or_else(|| out_of_memory());
+        }
         list
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Ref<Self> {
+        assert!(range.end <= self.len());
+        let list = heap::place(self.blank_like(range.len()));
+        list.length.set(range.len());
+        // SAFETY: it has room, and the same strategy.
+        unsafe { list.copy_in(0, self, range) };
+        list
+    }
+
+    /// The items at some positions in range.
+    #[inline]
+    pub fn select(&self, positions: impl ExactSizeIterator<Item = usize>) -> Ref<Self> {
+        let (count, length) = (positions.len(), self.len());
+        let list = heap::place(self.blank_like(count));
+        let (mut filled, from, to) = (0, self.payloads.get(), list.payloads.get());
+        for position in positions.take(count) {
+            assert!(position < length);
+            // SAFETY: the position is in range, there is room, and the strategies are the same.
+            unsafe {
+                to.add(filled).write(from.add(position).read());
+                if self.strategy() == MIXED {
+                    list.tags.get().add(filled).write(self.tags.get().add(position).read());
+                }
+            }
+            filled += 1;
+        }
+        list.length.set(filled);
+        // SAFETY: those places were just copied.
+        unsafe { list.retain(0..filled) };
+        list
+    }
+
+    /// A list of one item, so many times.
+    pub fn filled_with(item: &Value, count: usize) -> PyResult<Ref<Self>> {
+        let list = Self::new();
+        if count != 0 {
+            list.header.detail.set(item.tag() as u16);
+            list.grow_to(count).ok_or_else(memory_error)?;
+            list.length.set(count);
+            // SAFETY: it has room, and the item's strategy.
+            unsafe {
+                std::slice::from_raw_parts_mut(list.payloads.get().cast(), count).fill(MaybeUninit::new(item.payload()))
+            };
+            item.header()
+                .filter(|_| item.tag().is_counted())
+                .inspect(|header| header.count.update(|held| held.wrapping_add(count as u32)));
+        }
+        Ok(list)
     }
 
     /// Replaces a range by the items of another list.
@@ -308,9 +405,14 @@ impl List {
         }
         // SAFETY: the old items are taken out, the gap is resized and filled, and only then are they released.
         unsafe {
-            let owned = if self.owns_nothing() { 0..0 } else { range.clone() };
-            let _removed: Vec<Value> = owned.rev().map(|index| self.read(index)).collect();
-            self.shift_tail(range.end, range.start + source.len());
+            let removed = self.blank_like(if self.owns_nothing() { 0 } else { range.len() });
+            if removed.capacity() != 0 {
+                removed.copy_bits(0, self, range.clone());
+                removed.length.set(range.len());
+            }
+            if range.len() != source.len() {
+                self.shift_tail(range.end, range.start + source.len());
+            }
             self.copy_in(range.start, source, 0..source.len());
         }
         Ok(())
@@ -395,12 +497,11 @@ impl List {
 }
 
 impl Drop for List {
+    #[inline]
     fn drop(&mut self) {
         // SAFETY: the invariant; both arrays have the list's capacity.
         unsafe {
-            if !self.owns_nothing() {
-                (0..self.len()).rev().for_each(|index| drop(self.read(index)));
-            }
+            self.for_each_counted((0..self.len()).rev(), drop_content);
             if self.capacity() != 0 {
                 Allocator
                     .dealloc(self.payloads.get().cast(), Layout::from_size_align_unchecked(self.capacity() * 8, 8));

@@ -21,6 +21,7 @@ mod list;
 mod reference;
 mod release;
 mod set;
+mod set_table;
 pub mod state;
 mod str;
 mod str_builder;

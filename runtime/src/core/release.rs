@@ -38,19 +38,54 @@ pub unsafe extern "C" fn release(object: NonNull<Header>) {
             Tag::BigInt => drop_leaf::<BigInt>(object),
             Tag::ByteArray => drop_leaf::<ByteArray>(object),
             Tag::Class | Tag::Def => object.as_ref().count.set(Header::IMMORTAL),
-            _ if NESTING.get() >= DEEPEST_NESTING => postpone(object),
-            _ => {
-                let nesting = NESTING.replace(NESTING.get() + 1);
-                release_container(object);
-                if ANY_POSTPONED.get() && nesting == 0 {
-                    release_postponed();
-                }
-                NESTING.update(|nesting| nesting - 1);
-            }
+            Tag::Tuple => Tuple::free(object.cast()),
+            Tag::List => drop_container::<List>(object),
+            Tag::Instance if object.cast::<Instance>().as_ref().is_ordinary() => Instance::free(object.cast()),
+            Tag::Set | Tag::FrozenSet if object.cast::<Set>().as_ref().is_inert() => drop_container::<Set>(object),
+            _ => release_with_care(object),
         }
     }
 }
 
+/// Drops a value that a container held. The commonest containers count their nesting only here, when they have to.
+#[inline(always)]
+pub(super) fn drop_content(value: Value) {
+    let (tag, payload) = value.into_raw();
+    // SAFETY: a counted payload points to an object, of which the value owned one count.
+    unsafe {
+        if tag.is_counted() && (*(payload as *const Header)).discount() {
+            release_content(NonNull::new_unchecked(payload as *mut Header));
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn release_with_care(object: Object) {
+    // SAFETY: the caller gives up the object.
+    unsafe { release_nested(object, release_container) }
+}
+
+#[inline(never)]
+unsafe fn release_content(object: Object) {
+    // SAFETY: the caller gives up the object.
+    unsafe { release_nested(object, |object| release(object)) }
+}
+
+#[inline(always)]
+unsafe fn release_nested(object: Object, free: unsafe fn(Object)) {
+    if NESTING.get() >= DEEPEST_NESTING {
+        return postpone(object);
+    }
+    let nesting = NESTING.replace(NESTING.get() + 1);
+    // SAFETY: the caller gives up the object.
+    unsafe { free(object) };
+    if ANY_POSTPONED.get() && nesting == 0 {
+        release_postponed();
+    }
+    NESTING.update(|nesting| nesting - 1);
+}
+
+#[inline(never)]
 unsafe fn drop_leaf<T>(object: Object) {
     // SAFETY: the caller gives up a leaf that is a `T`.
     unsafe {
@@ -69,7 +104,7 @@ fn postpone(object: Object) {
 fn release_postponed() {
     while let Some(object) = { POSTPONED.borrow_mut().pop() } {
         // SAFETY: it was postponed with a count of zero, and weak references do not revive such an object.
-        unsafe { release_container(object) };
+        unsafe { release(object) };
     }
     ANY_POSTPONED.set(false);
 }
@@ -79,9 +114,6 @@ unsafe fn release_container(object: Object) {
     // SAFETY: the tag says what the object is; unless its finaliser revived it, nothing refers to it.
     unsafe {
         let header = object.as_ref();
-        if header.tag == Tag::Tuple {
-            return Tuple::free(object.cast());
-        }
         if let Some(finalizer) = finalizer_of(header)
             && is_revived_by(finalizer, header)
         {
@@ -92,7 +124,6 @@ unsafe fn release_container(object: Object) {
         }
         match header.tag {
             Tag::Instance => Instance::free(object.cast()),
-            Tag::List => drop_container::<List>(object),
             Tag::Dict => drop_container::<Dict>(object),
             Tag::Set | Tag::FrozenSet => drop_container::<Set>(object),
             Tag::Cell => drop_container::<VariableCell>(object),
@@ -108,6 +139,7 @@ unsafe fn release_container(object: Object) {
     }
 }
 
+#[inline(never)]
 unsafe fn drop_container<T>(object: Object) {
     // SAFETY: the caller gives up a block that holds a `T`.
     unsafe {

@@ -1,4 +1,4 @@
-//! The storage of `set` and `frozenset`. Programs print sets, so it probes and grows exactly as CPython's does.
+//! The storage of `set` and `frozenset`: bare words while every key is a modest integer, and otherwise entries.
 
 use std::cell::{Cell, UnsafeCell};
 
@@ -6,65 +6,167 @@ use nilpy_abi::Tag;
 
 use super::header::Header;
 use super::reference::{assert_layout, headed};
+use super::set_table::*;
 use super::{PyResult, Ref, Trace, Value, Visitor, heap};
 use crate::protocols::{equal, hash, plainly_equal};
 
 const LEAST_SIZE: usize = 8;
-/// How many neighbours are tried before a jump.
-const NEIGHBOURS: usize = 9;
-/// The hash of an entry whose key was removed. No key has it.
-const VACATED: i64 = -1;
-
-#[derive(Clone, Default)]
-struct Entry {
-    key: Option<Value>,
-    hash: i64,
-}
 
 #[repr(C)]
 pub struct Set {
     header: Header,
-    length: Cell<usize>,
-    /// A power of two of them; none until they are needed.
-    entries: UnsafeCell<Box<[Entry]>>,
-    /// Entries in use or vacated.
-    filled: Cell<usize>,
+    content: UnsafeCell<Content>,
     /// In a set, where `pop` looks next; in a frozen set, its hash or 0.
     pub(crate) memo: Cell<i64>,
 }
 
-headed!(Set, Tag::Set | Tag::FrozenSet);
-assert_layout!(Set, table, length: LENGTH);
-
-enum Found {
-    At(usize),
-    /// Where the key would go.
-    Absent(usize),
+/// At most one of `words` and `entries` has places, a power of two of them.
+#[derive(Default)]
+#[repr(C)]
+struct Content {
+    length: usize,
+    /// Places occupied or vacated.
+    filled: usize,
+    words: Box<[Word]>,
+    entries: Box<[Entry]>,
+    /// Among words: a bit for each key in `0..128`, and how many other keys there are.
+    low_keys: [u64; 2],
+    other_keys: usize,
 }
 
-/// Goes through a hash's places until `visit` gives something.
-#[inline(always)]
-fn probe<R>(size: usize, hash: i64, mut visit: impl FnMut(usize) -> Option<R>) -> R {
-    let (mut perturbation, mut start) = (hash as usize, hash as usize & (size - 1));
-    loop {
-        let end = if start + NEIGHBOURS < size { start + NEIGHBOURS + 1 } else { start + 1 };
-        if let Some(result) = (start..end).find_map(&mut visit) {
-            return result;
+headed!(Set, Tag::Set | Tag::FrozenSet);
+assert_layout!(Set, table, content: LENGTH);
+
+impl Content {
+    #[inline(always)]
+    fn holds_words(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    #[inline(always)]
+    fn size(&self) -> usize {
+        (self.words.len() + self.entries.len()).max(LEAST_SIZE)
+    }
+
+    #[inline(always)]
+    fn is_too_full_for(&self, extra: usize) -> bool {
+        (self.filled + extra) * 5 >= (self.size() - 1) * 3
+    }
+
+    #[inline(never)]
+    fn resize(&mut self, least: usize) {
+        let size = (least + 1).next_power_of_two().max(LEAST_SIZE);
+        if self.holds_words() {
+            self.words = rehashed(&self.words, size);
+        } else {
+            let mut fresh = Entry::unused(size);
+            std::mem::take(&mut self.entries)
+                .into_iter()
+                .filter(Entry::is_occupied)
+                .for_each(|entry| place_distinct(&mut fresh, entry));
+            self.entries = fresh;
         }
-        perturbation >>= 5;
-        start = (start * 5 + 1).wrapping_add(perturbation) & (size - 1);
+        self.filled = self.length;
+    }
+
+    fn resize_for_growth(&mut self) {
+        self.resize(self.length * if self.length > 50_000 { 2 } else { 4 });
+    }
+
+    #[inline(always)]
+    fn reserve(&mut self, extra: usize) {
+        if self.is_too_full_for(extra) {
+            self.resize((self.length + extra) * 2);
+        }
+    }
+
+    /// After a key has been put in a place.
+    #[inline(always)]
+    fn count_in(&mut self, was_unused: bool) {
+        self.length += 1;
+        self.filled += usize::from(was_unused);
+        if was_unused && self.is_too_full_for(0) {
+            self.resize_for_growth();
+        }
+    }
+
+    #[inline(always)]
+    fn low_bit(word: Word) -> Option<(usize, u64)> {
+        ((word as u64) < 256).then(|| (word as usize >> 7, 1 << (word >> 1 & 63)))
+    }
+
+    #[inline(always)]
+    fn find_word(&self, word: Word) -> Found {
+        if self.words.is_empty() {
+            Found::Absent(word.hash() as usize % LEAST_SIZE)
+        } else {
+            search(&self.words, word.hash(), |other| *other == word)
+        }
+    }
+
+    #[inline(always)]
+    fn has_word(&self, word: Word) -> bool {
+        match Self::low_bit(word) {
+            Some((half, bit)) => self.low_keys[half] & bit != 0,
+            None => self.other_keys != 0 && matches!(self.find_word(word), Found::At(_)),
+        }
+    }
+
+    #[inline(always)]
+    fn toggle_word(&mut self, word: Word, change: isize) {
+        match Self::low_bit(word) {
+            Some((half, bit)) => self.low_keys[half] ^= bit,
+            None => self.other_keys = self.other_keys.wrapping_add_signed(change),
+        }
+    }
+
+    #[inline(always)]
+    fn insert_word(&mut self, word: Word) {
+        if self.words.is_empty() {
+            self.words = Word::unused(LEAST_SIZE);
+        }
+        if let Found::Absent(at) = self.find_word(word) {
+            let was_unused = std::mem::replace(&mut self.words[at], word).is_unused();
+            self.toggle_word(word, 1);
+            self.count_in(was_unused);
+        }
+    }
+
+    fn leave_words(&mut self) {
+        let words = std::mem::take(&mut self.words);
+        self.entries = if words.is_empty() {
+            Entry::unused(LEAST_SIZE)
+        } else {
+            words.into_iter().map(Entry::from_word).collect()
+        };
+    }
+
+    /// Fills one that has never held a key.
+    #[inline]
+    fn copy_from(&mut self, other: &Self) {
+        let size =
+            if self.is_too_full_for(other.length) { (other.length * 2 + 1).next_power_of_two() } else { self.size() };
+        let is_same = size == other.size() && other.filled == other.length;
+        (self.words, self.entries) = match other.holds_words() {
+            true => (if is_same { other.words.clone() } else { rehashed(&other.words, size) }, Box::default()),
+            false => (Box::default(), if is_same { other.entries.clone() } else { rehashed(&other.entries, size) }),
+        };
+        (self.length, self.filled, self.low_keys, self.other_keys) =
+            (other.length, other.length, other.low_keys, other.other_keys);
     }
 }
 
 impl Set {
+    #[inline]
     pub fn new() -> Ref<Self> {
         Self::with_frozenness(false)
     }
 
     /// A frozen one is filled before anything else sees it.
+    #[inline]
     pub fn with_frozenness(is_frozen: bool) -> Ref<Self> {
         let header = Header::new(if is_frozen { Tag::FrozenSet } else { Tag::Set });
-        heap::place(Self { header, length: 0.into(), entries: Default::default(), filled: 0.into(), memo: 0.into() })
+        heap::place(Self { header, content: Default::default(), memo: 0.into() })
     }
 
     pub fn is_frozen(&self) -> bool {
@@ -73,15 +175,21 @@ impl Set {
 
     /// Not to be kept across anything that can run Python code, such as releasing a value.
     #[inline(always)]
+    fn content(&self) -> &Content {
+        // SAFETY: this file uses each such reference briefly, and never while it changes the same set.
+        unsafe { &*self.content.get() }
+    }
+
+    #[inline(always)]
     #[expect(clippy::mut_from_ref)]
-    fn entries(&self) -> &mut Box<[Entry]> {
-        // SAFETY: this file uses each such reference briefly, and never two at once.
-        unsafe { &mut *self.entries.get() }
+    fn content_mut(&self) -> &mut Content {
+        // SAFETY: as for `content`.
+        unsafe { &mut *self.content.get() }
     }
 
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.length.get()
+        self.content().length
     }
 
     #[inline(always)]
@@ -90,24 +198,29 @@ impl Set {
     }
 
     pub fn table_size(&self) -> usize {
-        self.entries().len().max(LEAST_SIZE)
+        self.content().size()
+    }
+
+    /// The key as a word, if this set holds words.
+    #[inline(always)]
+    fn word(&self, key: &Value) -> Option<Word> {
+        word_for(key).filter(|_| self.content().holds_words())
     }
 
     /// `is_key` must not change the set.
     #[inline(always)]
     fn search(&self, hash: i64, mut is_key: impl FnMut(&Value) -> bool) -> Found {
-        let (entries, mut vacated) = (&**self.entries(), None);
-        if entries.is_empty() {
-            return Found::Absent(hash as usize % LEAST_SIZE);
+        match self.content() {
+            content if !content.holds_words() => {
+                search(&content.entries, hash, |entry| entry.hash == hash && entry.has_key(&mut is_key))
+            }
+            content if content.words.is_empty() => Found::Absent(hash as usize % LEAST_SIZE),
+            content => search(&content.words, hash, |word| {
+                word.is_occupied() && word.hash() == hash && word.has_key(&mut is_key)
+            }),
         }
-        probe(entries.len(), hash, |at| match &entries[at] {
-            Entry { key: Some(key), hash: known } => (*known == hash && is_key(key)).then_some(Found::At(at)),
-            Entry { hash: VACATED, .. } => vacated.replace(at).and(None),
-            _ => Some(Found::Absent(vacated.unwrap_or(at))),
-        })
     }
 
-    #[inline(always)]
     fn find(&self, key: &Value, hash: i64) -> PyResult<Found> {
         let mut is_unsure = false;
         let found = self.search(hash, |candidate| {
@@ -126,11 +239,10 @@ impl Set {
         loop {
             let found = self.search(hash, |candidate| !different.iter().any(|other| other.is(candidate)));
             let Found::At(at) = found else { return Ok(found) };
-            let candidate = self.entries()[at].key.clone().unwrap_or_default();
+            let candidate = self.next_entry(at).map(|(_, key, _)| key).unwrap_or_default();
             if !equal(&candidate, key)? {
                 different.push(candidate);
-            } else if self.entries().get(at).and_then(|entry| entry.key.as_ref()).is_some_and(|key| key.is(&candidate))
-            {
+            } else if self.next_entry(at).is_some_and(|(position, key, _)| position == at && key.is(&candidate)) {
                 return Ok(found);
             }
         }
@@ -141,8 +253,12 @@ impl Set {
         self.contains_hashed(key, hash(key)?)
     }
 
+    #[inline]
     pub fn contains_hashed(&self, key: &Value, hash: i64) -> PyResult<bool> {
-        Ok(matches!(self.find(key, hash)?, Found::At(_)))
+        match self.word(key) {
+            Some(word) => Ok(self.content().has_word(word)),
+            None => Ok(matches!(self.find(key, hash)?, Found::At(_))),
+        }
     }
 
     #[inline]
@@ -151,69 +267,55 @@ impl Set {
     }
 
     pub fn insert_hashed(&self, key: &Value, hash: i64) -> PyResult<()> {
+        let Some(word) = self.word(key) else { return self.insert_entry(key, hash) };
+        self.content_mut().insert_word(word);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn insert_entry(&self, key: &Value, hash: i64) -> PyResult<()> {
         let Found::Absent(at) = self.find(key, hash)? else { return Ok(()) };
-        if self.entries().is_empty() {
-            self.resize(0);
+        let content = self.content_mut();
+        if content.holds_words() {
+            content.leave_words();
         }
-        let old = std::mem::replace(&mut self.entries()[at], Entry { key: Some(key.clone()), hash });
-        self.length.update(|length| length + 1);
-        if old.hash != VACATED {
-            self.filled.update(|filled| filled + 1);
-            if self.is_too_full_for(0) {
-                self.resize_for_growth();
-            }
-        }
+        let was_unused =
+            std::mem::replace(&mut content.entries[at], Entry { key: Some(key.clone()), hash }).is_unused();
+        content.count_in(was_unused);
         Ok(())
     }
 
     /// Whether it was there.
+    #[inline]
     pub fn remove_hashed(&self, key: &Value, hash: i64) -> PyResult<bool> {
-        Ok(if let Found::At(at) = self.find(key, hash)? { self.remove_at(at).is_some() } else { false })
+        let found = self.word(key).map_or_else(|| self.find(key, hash), |word| Ok(self.content().find_word(word)))?;
+        let Found::At(at) = found else { return Ok(false) };
+        self.remove_at(at);
+        Ok(true)
     }
 
+    /// For a place that is occupied.
+    #[inline]
     pub(crate) fn remove_at(&self, position: usize) -> Option<Value> {
-        let key = self.entries()[position].key.take()?;
-        self.entries()[position].hash = VACATED;
-        self.length.update(|length| length - 1);
-        Some(key)
-    }
-
-    fn is_too_full_for(&self, extra: usize) -> bool {
-        (self.filled.get() + extra) * 5 >= (self.table_size() - 1) * 3
-    }
-
-    fn resize_for_growth(&self) {
-        self.resize(self.len() * if self.len() > 50_000 { 2 } else { 4 });
+        let content = self.content_mut();
+        content.length -= 1;
+        if !content.holds_words() {
+            return std::mem::replace(&mut content.entries[position], Entry::VACATED).key;
+        }
+        let word = std::mem::replace(&mut content.words[position], VACATED_WORD);
+        content.toggle_word(word, -1);
+        Some(word.key())
     }
 
     /// Before adding a known number of keys.
     pub(crate) fn reserve(&self, extra: usize) {
-        if self.is_too_full_for(extra) {
-            self.resize((self.len() + extra) * 2);
-        }
+        self.content_mut().reserve(extra);
     }
 
     /// After removing many keys.
     pub(crate) fn compact(&self) {
-        if self.filled.get() - self.len() > (self.table_size() - 1) / 4 {
-            self.resize_for_growth();
-        }
-    }
-
-    #[inline(never)]
-    fn resize(&self, least: usize) {
-        let fresh = vec![Entry::default(); (least + 1).next_power_of_two().max(LEAST_SIZE)];
-        let old = std::mem::replace(self.entries(), fresh.into());
-        self.place_distinct(old.into_iter());
-        self.filled.set(self.len());
-    }
-
-    /// Adds keys known to differ, to a table with nothing vacated.
-    fn place_distinct(&self, source: impl Iterator<Item = Entry>) {
-        let entries = &mut **self.entries();
-        for entry in source.filter(|entry| entry.key.is_some()) {
-            let at = probe(entries.len(), entry.hash, |at| entries[at].key.is_none().then_some(at));
-            entries[at] = entry;
+        if self.content().filled - self.len() > (self.table_size() - 1) / 4 {
+            self.content_mut().resize_for_growth();
         }
     }
 
@@ -222,28 +324,67 @@ impl Set {
         if self.is(other) || other.is_empty() {
             return Ok(());
         }
-        self.reserve(other.len());
-        if self.filled.get() != 0 {
+        let (content, source) = (self.content_mut(), other.content());
+        if content.filled == 0 || content.length == 0 && content.is_too_full_for(source.length) {
+            content.copy_from(source);
+            return Ok(());
+        }
+        content.reserve(source.length);
+        if !content.holds_words() || !source.holds_words() {
             return other.iter_hashed().try_for_each(|(key, hash)| self.insert_hashed(&key, hash));
         }
-        if self.table_size() == other.table_size() && other.filled.get() == other.len() {
-            *self.entries() = other.entries().clone();
-        } else {
-            if self.entries().is_empty() {
-                self.resize(0);
-            }
-            self.place_distinct(other.entries().iter().cloned());
-        }
-        self.length.set(other.len());
-        self.filled.set(other.len());
+        for_each_occupied(&source.words, |&word| content.insert_word(word));
         Ok(())
+    }
+
+    #[inline(always)]
+    fn both_words<'a>(&'a self, other: &'a Self) -> Option<(&'a Content, &'a Content)> {
+        Some((self.content(), other.content())).filter(|(own, others)| own.holds_words() && others.holds_words())
+    }
+
+    /// Its keys that another has, or else lacks, added in order to a new set; if both hold words.
+    #[inline]
+    pub(crate) fn select_numbers(&self, other: &Self, are_shared: bool, is_frozen: bool) -> Option<Ref<Self>> {
+        let ((source, filter), selected) = (self.both_words(other)?, Self::with_frozenness(is_frozen));
+        let has_low = |half: usize| {
+            source.low_keys[half] & if are_shared { filter.low_keys[half] } else { !filter.low_keys[half] } != 0
+        };
+        if source.other_keys != 0 || has_low(0) || has_low(1) {
+            for_each_occupied(&source.words, |&word| {
+                if filter.has_word(word) == are_shared {
+                    selected.content_mut().insert_word(word);
+                }
+            });
+        }
+        Some(selected)
+    }
+
+    /// Whether it has all the keys of another, or else none of them; if both hold words.
+    #[inline]
+    pub(crate) fn agrees_on_numbers(&self, other: &Self, has_all: bool) -> Option<bool> {
+        let (own, others) = self.both_words(other)?;
+        let agrees =
+            |half: usize| others.low_keys[half] & if has_all { !own.low_keys[half] } else { own.low_keys[half] } == 0;
+        Some(
+            agrees(0)
+                && agrees(1)
+                && (others.other_keys == 0 || all_occupied(&others.words, |&word| own.has_word(word) == has_all)),
+        )
+    }
+
+    /// Its least and greatest keys, if it has some and all are in `0..128`.
+    #[inline]
+    pub(crate) fn low_extremes(&self) -> Option<(u32, u32)> {
+        let content = Some(self.content()).filter(|content| content.holds_words() && content.other_keys == 0)?;
+        let bits = u128::from(content.low_keys[1]) << 64 | u128::from(content.low_keys[0]);
+        Some((bits.trailing_zeros(), bits.checked_ilog2()?))
     }
 
     /// The first key at or after a position, with that position and its hash.
     #[inline]
     pub fn next_entry(&self, from: usize) -> Option<(usize, Value, i64)> {
-        let mut rest = self.entries().get(from..)?.iter().zip(from..);
-        rest.find_map(|(entry, position)| Some((position, entry.key.clone()?, entry.hash)))
+        let content = self.content();
+        if content.holds_words() { next_key(&content.words, from) } else { next_key(&content.entries, from) }
     }
 
     /// Follows the set as it changes.
@@ -261,23 +402,31 @@ impl Set {
         self.iter_hashed().map(|(key, _)| key)
     }
 
+    /// Appends its keys to a list.
+    pub(crate) fn push_onto(&self, list: &super::List) {
+        for_each_occupied(&self.content().words, |word| list.push(word.key()));
+        for_each_occupied(&self.content().entries, |entry| list.push(entry.key()));
+    }
+
     pub fn swap_contents(&self, other: &Self) {
         if !self.is(other) {
-            std::mem::swap(self.entries(), other.entries());
-            self.length.swap(&other.length);
-            self.filled.swap(&other.filled);
+            std::mem::swap(self.content_mut(), other.content_mut());
         }
     }
 
     pub fn clear(&self) {
-        self.length.set(0);
-        self.filled.set(0);
-        drop(std::mem::take(self.entries()));
+        drop(std::mem::take(self.content_mut()));
+    }
+
+    /// Whether freeing it is no more than freeing its memory.
+    #[inline(always)]
+    pub(super) fn is_inert(&self) -> bool {
+        self.content().holds_words() && !self.header.has(Header::WEAKLY_REFERENCED)
     }
 }
 
 impl Trace for Set {
     fn trace(&self, visitor: &mut Visitor) {
-        self.entries().iter().filter_map(|entry| entry.key.as_ref()).for_each(|key| visitor.visit(key));
+        self.content().entries.iter().filter_map(|entry| entry.key.as_ref()).for_each(|key| visitor.visit(key));
     }
 }

@@ -178,6 +178,7 @@ impl Str {
         string
     }
 
+    #[inline(never)]
     pub(super) unsafe fn free(string: NonNull<Self>) {
         // SAFETY: the caller gives up the string.
         unsafe {

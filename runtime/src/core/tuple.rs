@@ -8,6 +8,7 @@ use nilpy_abi::Tag;
 
 use super::header::Header;
 use super::reference::{assert_layout, headed};
+use super::release::drop_content;
 use super::{Global, Ref, Value, heap};
 
 #[repr(C)]
@@ -75,12 +76,12 @@ impl Tuple {
         tuple
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) unsafe fn free(tuple: NonNull<Self>) {
         // SAFETY: the caller gives up the tuple, which owns its items.
         unsafe {
             let length = tuple.as_ref().length;
-            (0..length).rev().for_each(|at| tuple.as_ref().items().add(at).drop_in_place());
+            (0..length).rev().for_each(|at| drop_content(tuple.as_ref().items().add(at).read()));
             heap::free(tuple.cast(), Self::size_for(length));
         }
     }

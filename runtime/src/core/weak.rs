@@ -34,7 +34,7 @@ fn with_entry<R>(value: &Value, act: impl FnOnce(&mut Entry) -> R) -> Option<R> 
 impl Weak {
     /// Only for a class, a function, a set, an instance or a native object; for anything else it is dead at once.
     pub fn new(value: &Value) -> Self {
-        let is_watched = value.tag() != nilpy_abi::Tag::Tuple
+        let is_watched = !matches!(value.tag(), nilpy_abi::Tag::Tuple | nilpy_abi::Tag::List)
             && (super::trace::is_tracked(value.tag()) || !value.tag().is_counted());
         is_watched.then(|| with_entry(value, |entry| entry.link.clone())).flatten().unwrap_or_default()
     }

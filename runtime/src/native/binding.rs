@@ -35,7 +35,7 @@ impl Builtin {
         let owner = self.owner_class().expect("a method has a class");
         let class = values.first().and_then(Value::exact::<Class>);
         match class {
-            Some(class) if class.is(owner) => Ok(class),
+            Some(class) if class.native_ancestor().is(owner) => Ok(class),
             Some(class) if class.is_subclass(owner) => {
                 if self.kind == BuiltinKind::New {
                     class.check_made_by(owner)?;

@@ -82,7 +82,7 @@ fn get_after_miss(object: &Value, name: &Str, cache: &AttributeCache) -> PyResul
         return Ok(global);
     }
     let resolution = cache.resolve(object.class(), name);
-    match object.exact::<Instance>().and_then(|instance| instance.field(resolution.read.into())) {
+    match object.exact::<Instance>().and_then(|instance| resolution.read_from(instance)) {
         Some(value) => Ok(value),
         None => get_resolved(object, name, &resolution),
     }

@@ -11,15 +11,15 @@ pub const HASH_OF_INFINITY: i64 = 314_159;
 #[inline(always)]
 pub fn hash(value: &Value) -> PyResult<i64> {
     match value.view() {
-        View::Int(number) if (number as u64) < HASH_MODULUS => Ok(number),
+        View::Int(number) if number.unsigned_abs() < HASH_MODULUS => Ok(valid_hash(number)),
         View::Str(string) => Ok(string.hash()),
+        View::Tuple(tuple) => hash_items(tuple),
         _ => hash_object(value),
     }
 }
 
 fn hash_object(value: &Value) -> PyResult<i64> {
     Ok(match value.view() {
-        View::Tuple(tuple) => return hash_items(tuple),
         View::Int(number) => signed_hash(number.unsigned_abs() % HASH_MODULUS, number < 0),
         View::Bool(truth) => truth.into(),
         View::HighInt(number) => (number % HASH_MODULUS) as i64,
@@ -36,7 +36,7 @@ fn call_hash_method(value: &Value) -> PyResult<i64> {
     let result = invoke(&method.ok_or_else(|| type_error!("unhashable type: '{}'", value.type_name()))?, args![value])?;
     match result.as_i64() {
         Some(hash) => Ok(valid_hash(hash)),
-        None if result.is_int() => hash_object(result.base()),
+        None if result.is_int() => hash(result.base()),
         None => Err(type_error!("__hash__ method should return an integer")),
     }
 }
@@ -78,7 +78,7 @@ pub fn hash_identity(value: &Value) -> i64 {
 }
 
 /// The hash of a tuple of these, which is a simplified xxHash.
-#[inline]
+#[inline(never)]
 pub fn hash_items(items: &[Value]) -> PyResult<i64> {
     const PRIMES: [u64; 3] = [11_400_714_785_074_694_791, 14_029_467_366_897_019_727, 2_870_177_450_012_600_261];
     let mut state = PRIMES[2];

@@ -61,6 +61,9 @@ pub fn get_item(object: &Value, index: &Value) -> PyResult {
         (View::Bytes(bytes), View::Int(at)) => position(at, bytes.len()).map(|at| bytes[at].into()),
         (View::ByteArray(array), View::Int(at)) => position(at, array.len()).map(|at| array.borrow()[at].into()),
         (View::Dict(dict), _) => return dict.get(index)?.ok_or_else(|| key_error(index)),
+        (View::Instance(instance), _) if let Some(dict) = dict_behind(instance, Special::GetItem) => {
+            return dict.get(index)?.map_or_else(|| crate::types::dict::missing(object, index), Ok);
+        }
         _ => None,
     };
     found.map_or_else(|| call_get_item(object, index), Ok)
@@ -85,10 +88,12 @@ fn call_get_item(object: &Value, index: &Value) -> PyResult {
 
 /// `object[start:stop:step]`, which for a common sequence makes no slice object.
 pub fn get_slice(object: &Value, start: &Value, stop: &Value, step: &Value) -> PyResult {
-    if step.is_none() && matches!(object.tag(), Tag::List | Tag::Str | Tag::Tuple | Tag::Bytes) {
+    if let View::List(list) = object.view() {
+        return Ok(list.get_slice(Bounds::new(start, stop, step)?).into());
+    }
+    if step.is_none() && matches!(object.tag(), Tag::Str | Tag::Bytes) || object.tag() == Tag::Tuple {
         let bounds = Bounds::new(start, stop, step)?;
         match object.view() {
-            View::List(list) => return Ok(list.slice(bounds.clip(list.len()).range()).into()),
             View::Str(string) => return Ok(string.slice(bounds.clip(string.len()).range()).into()),
             View::Bytes(bytes) => return Ok(bytes[bounds.clip(bytes.len()).range()].into()),
             View::Tuple(tuple) => return Ok(tuple.slice(bounds.clip(tuple.len())).into()),
@@ -96,6 +101,20 @@ pub fn get_slice(object: &Value, start: &Value, stop: &Value, step: &Value) -> P
         }
     }
     get_item(object, &Slice { start: start.clone(), stop: stop.clone(), step: step.clone() }.into())
+}
+
+/// `object[start:stop:step] = value`, which for a list makes no slice object.
+pub fn set_slice(object: &Value, start: &Value, stop: &Value, step: &Value, value: Value) -> PyResult<()> {
+    match object.view() {
+        View::List(list) => list.set_slice(Bounds::new(start, stop, step)?, value),
+        _ => set_item(object, &Slice { start: start.clone(), stop: stop.clone(), step: step.clone() }.into(), value),
+    }
+}
+
+/// The dict inside an instance whose class leaves a method to `dict`.
+#[inline]
+fn dict_behind(instance: &Instance, method: Special) -> Option<&Dict> {
+    instance.base()?.exact().filter(|_| instance.class().inherits(method, Dict::class()))
 }
 
 pub fn set_item(object: &Value, index: &Value, value: Value) -> PyResult<()> {
@@ -111,6 +130,10 @@ pub fn set_item(object: &Value, index: &Value, value: Value) -> PyResult<()> {
             Ok(())
         }
         (View::Dict(dict), _) => dict.set(index, value),
+        (View::Instance(instance), _) if let Some(dict) = dict_behind(instance, Special::SetItem) => {
+            dict.set(index, value)
+        }
+        (View::List(list), _) if let Some(slice) = index.exact::<Slice>() => list.set_slice(slice.bounds()?, value),
         _ => call_special(Special::SetItem, args![object, index, &value])?.map(drop).ok_or_else(|| {
             match object.class().has_special(Special::DelItem) {
                 true => attribute_error!("__setitem__"),
@@ -139,6 +162,9 @@ pub fn delete_item(object: &Value, index: &Value) -> PyResult<()> {
 pub fn contains(container: &Value, item: &Value) -> PyResult<bool> {
     match container.view() {
         View::Dict(dict) => return dict.contains(item),
+        View::Instance(instance) if let Some(dict) = dict_behind(instance, Special::Contains) => {
+            return dict.contains(item);
+        }
         View::Set(set) if !matches!(item.tag(), Tag::Set | Tag::Instance) => return set.contains(item),
         View::Str(string) if let Some(needle) = item.exact() => return Ok(string.contains_str(needle)),
         _ => {}

@@ -55,6 +55,17 @@ fn dispatch(op: BinaryOp, is_in_place: bool, left: &Value, right: &Value) -> PyR
         (View::Int(_) | View::HighInt(_) | View::BigInt(_), View::Int(_) | View::HighInt(_) | View::BigInt(_)) => {
             int::arithmetic(op, left, right)?
         }
+        (View::Set(left), View::Set(right)) if !is_in_place && let Some(result) = left.combine(op, right) => {
+            result?.into()
+        }
+        (View::List(left), View::List(right)) if op == BinaryOp::Add && !is_in_place => left.joined(right)?.into(),
+        (View::List(list), View::List(more)) if op == BinaryOp::Add => {
+            list.extend_from(more, 0..more.len()).map(|()| left.clone())?
+        }
+        (View::List(list), View::Int(count)) if op == BinaryOp::Multiply && !is_in_place => {
+            list.repeated(count.max(0) as usize)?.into()
+        }
+        (View::Tuple(left), View::Tuple(right)) if op == BinaryOp::Add => left.joined(right).into(),
         _ => match (left.exact::<Complex>(), right.exact::<Complex>(), op) {
             (Some(&left), Some(&right), BinaryOp::Add) => (left + right).into(),
             (Some(&left), Some(&right), BinaryOp::Subtract) => (left - right).into(),

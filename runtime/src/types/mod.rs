@@ -11,6 +11,7 @@ pub mod iterators;
 pub mod list;
 pub mod mapping_proxy;
 pub mod memoryview;
+pub mod named_tuple;
 pub mod namespace;
 pub mod range;
 pub mod set;

@@ -19,13 +19,21 @@ pub fn clamp(index: i64, length: usize) -> usize {
 }
 
 /// A slice's bound, or the `start` or `end` of a search.
-#[inline]
+#[inline(always)]
 pub fn to_bound(bound: &Value) -> PyResult<Option<i64>> {
     match bound.view() {
         View::Int(bound) => Ok(Some(bound)),
         View::None => Ok(None),
-        _ if has_index(bound) => to_clamped(bound).map(Some),
-        _ => Err(type_error!("slice indices must be integers or None or have an __index__ method")),
+        _ => convert_bound(bound).map(Some),
+    }
+}
+
+#[inline(never)]
+fn convert_bound(bound: &Value) -> PyResult<i64> {
+    if has_index(bound) {
+        to_clamped(bound)
+    } else {
+        Err(type_error!("slice indices must be integers or None or have an __index__ method"))
     }
 }
 
@@ -38,7 +46,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    #[inline]
+    #[inline(always)]
     pub fn new(start: &Value, stop: &Value, step: &Value) -> PyResult<Self> {
         let step = to_bound(step)?.unwrap_or(1).max(-i64::MAX);
         let (first, last) = match step {
@@ -55,7 +63,7 @@ impl Bounds {
         let clip = |bound: i64| if bound < 0 { bound + length } else { bound }.clamp(-backwards, length - backwards);
         let start = clip(self.start);
         let distance = ((clip(self.stop) - start) * self.step.signum()).max(0) as u64;
-        let count = if self.step == 1 { distance } else { distance.div_ceil(self.step.unsigned_abs()) };
+        let count = if self.step.abs() == 1 { distance } else { distance.div_ceil(self.step.unsigned_abs()) };
         Span { start: start.max(0) as usize, step: self.step as isize, count: count as usize }
     }
 }

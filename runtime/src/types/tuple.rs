@@ -7,6 +7,16 @@ use super::slice::{Span, Subscript, clamp, position};
 use crate::exceptions::memory_error;
 
 impl Tuple {
+    pub(crate) fn joined(&self, other: &Self) -> Ref<Self> {
+        match (self.len(), other.len()) {
+            (0, _) => other.to_ref(),
+            (_, 0) => self.to_ref(),
+            (first, second) => {
+                Self::from_fn(first + second, |at| self.get(at).unwrap_or_else(|| &other[at - first]).clone())
+            }
+        }
+    }
+
     pub fn slice(&self, span: Span) -> Ref<Self> {
         if span.step == 1 && span.count == self.len() {
             return self.to_ref();
@@ -92,13 +102,7 @@ impl Tuple {
         let Some(other) = other.downcast::<Self>() else {
             return Err(type_error!("can only concatenate tuple (not \"{}\") to tuple", other.type_name()));
         };
-        Ok(match (self.len(), other.len()) {
-            (0, _) => other.to_ref(),
-            (_, 0) => self.to_ref(),
-            (first, second) => {
-                Self::from_fn(first + second, |at| self.get(at).unwrap_or_else(|| &other[at - first]).clone())
-            }
-        })
+        Ok(self.joined(other))
     }
 
     #[alias("__rmul__")]

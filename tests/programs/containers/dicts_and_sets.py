@@ -56,3 +56,12 @@ probe(
 
 table = {0: 0}
 probe(lambda: [(table.pop(0), table.setdefault(0)) for _ in table])
+
+# Small integers are stored apart, until another kind of key joins them.
+for limit in (9, 130, 1000):
+    for _ in range(30):
+        left, right = ({noise(limit) - limit % 3 for _ in range(noise(25))} for _ in range(2))
+        left.discard(noise(limit))
+        results = [left | right, left & right, left - right, frozenset(left) ^ right, left | {0.5, True}, {-1.0} | right]
+        facts = (left <= right, left & right <= left, left.isdisjoint(right), 2.0 in left, min(left, default=0))
+        print(digest(map(digest, results)), facts, max(right | {0}))

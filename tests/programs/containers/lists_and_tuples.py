@@ -31,3 +31,10 @@ probe(
     lambda: (list(zip("ab", range(5))), list(enumerate("ab", 2**63 - 1)), list(map(pow, [2, 3], [3, 2]))),
     lambda: list(zip("ab", "abc", strict=True)),
 )
+
+for items in ([1, 2, 3, 4], list("abcd"), [1, "b", [3], None]):
+    alias = items
+    items[:3] = items[2::-1]
+    items[:] = items[1:2] + items[:1] + items[2:]
+    items[1:3] = ["x"] * 3
+    print(alias, items[::2], items[4:0:-3], (1, (2, 0.5)) < (1, (2, 1)))

@@ -90,6 +90,11 @@ impl Dict {
     }
 }
 
+/// What a subscript gives for a key that is not there.
+pub(crate) fn missing(dict: &Value, key: &Value) -> PyResult {
+    call_special(Special::Missing, args![dict, key])?.ok_or_else(|| key_error(key))
+}
+
 /// `list(mapping.keys())`.
 pub fn mapping_keys(mapping: &Value) -> PyResult<Vec<Value>> {
     let keys = call_method(mapping, name!("keys"), &[])?;
@@ -152,10 +157,7 @@ impl Dict {
     }
 
     fn __getitem__(&self, this: &Value, key: &Value) -> PyResult {
-        match self.get(key)? {
-            Some(value) => Ok(value),
-            None => call_special(Special::Missing, args![this, key])?.ok_or_else(|| key_error(key)),
-        }
+        self.get(key)?.map_or_else(|| missing(this, key), Ok)
     }
 
     fn __setitem__(&self, key: &Value, value: Value) -> PyResult<()> {

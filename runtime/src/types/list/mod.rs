@@ -5,7 +5,7 @@ mod timsort;
 
 use super::iterators::{Cursor, ListIterator, ListReverseIterator};
 use super::range::Range;
-use super::slice::{Span, Subscript, clamp, position};
+use super::slice::{Bounds, Span, Subscript, clamp, position};
 use super::tuple::{count_equal, find_equal, search_range};
 use crate::exceptions::{TypeError, memory_error};
 use crate::prelude::*;
@@ -51,6 +51,42 @@ impl List {
         let replaced = span.positions().zip(items.iter()).map(|(at, item)| self.replace(at, item));
         drop(replaced.filter(|old| old.tag().is_counted()).collect::<Vec<_>>());
         Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn get_slice(&self, bounds: Bounds) -> Ref<Self> {
+        let span = bounds.clip(self.len());
+        if span.step == 1 { self.slice(span.range()) } else { self.select(span.positions()) }
+    }
+
+    #[inline]
+    pub(crate) fn set_slice(&self, bounds: Bounds, iterable: Value) -> PyResult<()> {
+        if bounds.step != 1 {
+            let items = self.replacement(&iterable, "must assign iterable to extended slice")?;
+            return self.assign_extended(bounds.clip(self.len()), &items);
+        }
+        let items = self.replacement(&iterable, "can only assign an iterable")?;
+        drop(iterable);
+        let span = bounds.clip(self.len());
+        if span.count == self.len() && items.as_value().reference_count() == Some(1) {
+            self.swap_contents(&items);
+            return Ok(());
+        }
+        self.splice(span.range(), &items)
+    }
+
+    pub(crate) fn joined(&self, other: &Self) -> PyResult<Ref<Self>> {
+        let list = Self::with_capacity(self.len() + other.len());
+        list.extend_from(self, 0..self.len())?;
+        list.extend_from(other, 0..other.len()).map(|()| list)
+    }
+
+    pub(crate) fn repeated(&self, count: usize) -> PyResult<Ref<Self>> {
+        if let Some(only) = self.get(0).filter(|_| self.len() == 1) {
+            return Self::filled_with(&only, count);
+        }
+        let list = self.copy();
+        list.repeat(count).map(|()| list)
     }
 
     /// Repeats its items until there are `count` times as many.
@@ -114,29 +150,18 @@ impl List {
     }
 
     fn __getitem__(&self, subscript: &Value) -> PyResult {
-        let span = match Subscript::of("list", subscript)? {
-            Subscript::Slice(bounds) => bounds.clip(self.len()),
-            Subscript::Index(index) => {
-                return position(index, self.len())
-                    .and_then(|at| self.get(at))
-                    .ok_or_else(|| index_error!("list index out of range"));
-            }
-        };
-        Ok(if span.step == 1 { self.slice(span.range()) } else { span.positions().map(|at| self.get(at)).collect() }
-            .into())
+        match Subscript::of("list", subscript)? {
+            Subscript::Slice(bounds) => Ok(self.get_slice(bounds).into()),
+            Subscript::Index(index) => position(index, self.len())
+                .and_then(|at| self.get(at))
+                .ok_or_else(|| index_error!("list index out of range")),
+        }
     }
 
     fn __setitem__(&self, subscript: &Value, value: Value) -> PyResult<()> {
         match Subscript::of("list", subscript)? {
             Subscript::Index(index) => self.assignable(index).map(|at| drop(self.replace(at, value))),
-            Subscript::Slice(bounds) if bounds.step == 1 => {
-                let items = self.replacement(&value, "can only assign an iterable")?;
-                self.splice(bounds.clip(self.len()).range(), &items)
-            }
-            Subscript::Slice(bounds) => {
-                let items = self.replacement(&value, "must assign iterable to extended slice")?;
-                self.assign_extended(bounds.clip(self.len()), &items)
-            }
+            Subscript::Slice(bounds) => self.set_slice(bounds, value),
         }
     }
 
@@ -158,9 +183,7 @@ impl List {
         let Some(other) = other.downcast::<Self>() else {
             return Err(type_error!("can only concatenate list (not \"{}\") to list", other.type_name()));
         };
-        let list = Self::with_capacity(self.len() + other.len());
-        list.extend_from(self, 0..self.len())?;
-        list.extend_from(other, 0..other.len()).map(|()| list)
+        self.joined(other)
     }
 
     fn __iadd__(&self, this: Value, iterable: &Value) -> PyResult {
@@ -169,8 +192,7 @@ impl List {
 
     #[alias("__rmul__")]
     fn __mul__(&self, count: &Value) -> PyResult<Ref<Self>> {
-        let (count, list) = (to_repeat_count(count)?, self.copy());
-        list.repeat(count).map(|()| list)
+        self.repeated(to_repeat_count(count)?)
     }
 
     fn __imul__(&self, this: Value, count: &Value) -> PyResult {
@@ -184,6 +206,9 @@ impl List {
     pub fn extend(&self, iterable: &Value) -> PyResult<()> {
         if let Some(list) = iterable.downcast::<Self>().filter(|list| iterable.tag() == Tag::List || list.is(self)) {
             return self.extend_from(list, 0..list.len());
+        }
+        if let Some(set) = iterable.exact::<Set>() {
+            return self.reserve(set.len()).map(|()| set.push_onto(self));
         }
         if let Some((start, _, step)) = iterable.exact().and_then(Range::as_small) {
             let count = length(iterable)?;

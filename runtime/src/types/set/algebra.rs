@@ -28,6 +28,12 @@ impl Set {
     }
 
     pub(super) fn intersection(&self, iterable: &Value) -> PyResult<Ref<Self>> {
+        if let Some(other) = iterable.exact::<Self>().filter(|other| !other.is(self)) {
+            let (larger, smaller) = if other.len() > self.len() { (other, self) } else { (self, other) };
+            if let Some(common) = smaller.select_numbers(larger, true, self.is_frozen()) {
+                return Ok(common);
+            }
+        }
         let (larger, smaller) = match iterable.downcast::<Self>() {
             Some(other) if other.is(self) => return self.duplicate(),
             Some(other) if other.len() > self.len() => (other, self.into()),
@@ -48,6 +54,9 @@ impl Set {
         if set.map(Self::len).or(dict.map(Dict::len)).is_none_or(|length| self.len() / 4 > length) {
             let rest = self.duplicate()?;
             return rest.subtract(iterable).map(|()| rest);
+        }
+        if let Some(rest) = set.and_then(|set| self.select_numbers(set, false, self.is_frozen())) {
+            return Ok(rest);
         }
         let rest = self.empty_like();
         for (key, hash) in self.iter_hashed() {
@@ -94,18 +103,47 @@ impl Set {
         for_each_hashed(&keys, toggle).map(drop)
     }
 
-    pub(super) fn is_superset(&self, iterable: &Value) -> PyResult<bool> {
-        if iterable.downcast::<Self>().is_some_and(|other| other.len() > self.len()) {
-            return Ok(false);
-        }
+    #[inline]
+    pub(super) fn includes(&self, other: &Self) -> PyResult<bool> {
+        let decided = if other.len() > self.len() { Some(false) } else { self.agrees_on_numbers(other, true) };
+        decided.map_or_else(|| self.has_all(&other.as_value()), Ok)
+    }
+
+    pub(super) fn has_all(&self, iterable: &Value) -> PyResult<bool> {
         for_each_hashed(iterable, &mut |key, hash| self.contains_hashed(&key, hash))
     }
 
     pub(super) fn is_disjoint(&self, iterable: &Value) -> PyResult<bool> {
         match iterable.exact::<Self>() {
             Some(other) if other.len() > self.len() => other.is_disjoint(&self.as_value()),
+            Some(other) if let Some(answer) = self.agrees_on_numbers(other, false) => Ok(answer),
             _ => for_each_hashed(iterable, &mut |key, hash| Ok(!self.contains_hashed(&key, hash)?)),
         }
+    }
+
+    #[inline]
+    pub(crate) fn satisfies(&self, op: CompareOp, other: &Self) -> PyResult<bool> {
+        let sizes = self.len().cmp(&other.len());
+        Ok(match op {
+            CompareOp::Equal | CompareOp::NotEqual => {
+                (sizes.is_eq() && other.includes(self)?) == (op == CompareOp::Equal)
+            }
+            CompareOp::Less | CompareOp::LessEqual => op.holds(sizes) && other.includes(self)?,
+            CompareOp::Greater | CompareOp::GreaterEqual => op.holds(sizes) && self.includes(other)?,
+        })
+    }
+
+    /// `self op other`, or none for an operator that sets lack.
+    #[inline]
+    pub(crate) fn combine(&self, op: BinaryOp, other: &Self) -> Option<PyResult<Ref<Self>>> {
+        Some(match op {
+            BinaryOp::Or if self.is(other) => self.duplicate(),
+            BinaryOp::Or => self.duplicate().and_then(|union| union.merge(other).map(|()| union)),
+            BinaryOp::And => self.intersection(&other.as_value()),
+            BinaryOp::Subtract => self.difference(&other.as_value()),
+            BinaryOp::Xor => self.symmetric_difference(&other.as_value()),
+            _ => return None,
+        })
     }
 
     /// The hash of a frozen set of these keys.
@@ -124,13 +162,21 @@ impl Set {
 /// Visits each key with its hash for as long as `visit` says to go on, and says whether it always did.
 #[inline]
 fn for_each_hashed(iterable: &Value, visit: &mut impl FnMut(Value, i64) -> PyResult<bool>) -> PyResult<bool> {
-    let stopped = |went_on: &PyResult<bool>| *went_on != Ok(true);
     if let Some(set) = iterable.downcast::<Set>() {
-        return set.iter_hashed().map(|(key, hash)| visit(key, hash)).find(stopped).unwrap_or(Ok(true));
+        for (key, hash) in set.iter_hashed() {
+            if !visit(key, hash)? {
+                return Ok(false);
+            }
+        }
+        return Ok(true);
     }
-    let keys = iterate(
-        &iterable.exact::<Dict>().map_or_else(|| iterable.clone(), |dict| dict.keys().collect::<Ref<List>>().into()),
-    )?;
-    let outcome = keys.map(|key| key.and_then(|key| hash(&key).and_then(|hash| visit(key, hash)))).find(stopped);
-    outcome.unwrap_or(Ok(true))
+    let keys = iterable.exact::<Dict>().map(|dict| Value::from(dict.keys().collect::<Ref<List>>()));
+    for key in iterate(keys.as_ref().unwrap_or(iterable))? {
+        let key = key?;
+        let hash = hash(&key)?;
+        if !visit(key, hash)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

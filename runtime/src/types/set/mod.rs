@@ -25,19 +25,6 @@ fn set_repr(set: &Set, this: &Value) -> PyResult {
     })
 }
 
-fn compare_sets(left: &Set, right: &Set, op: CompareOp) -> PyResult {
-    let sizes = left.len().cmp(&right.len());
-    match op {
-        CompareOp::Equal | CompareOp::NotEqual => {
-            op.on_equality(|| Ok(sizes.is_eq() && right.is_superset(&left.as_value())?))
-        }
-        CompareOp::Less | CompareOp::LessEqual => Ok((op.holds(sizes) && right.is_superset(&left.as_value())?).into()),
-        CompareOp::Greater | CompareOp::GreaterEqual => {
-            Ok((op.holds(sizes) && left.is_superset(&right.as_value())?).into())
-        }
-    }
-}
-
 fn union(set: &Set, others: &[Value]) -> PyResult<Ref<Set>> {
     let union = set.duplicate()?;
     others
@@ -76,8 +63,8 @@ macro_rules! set_class {
                 this.contains_hashed(key, lookup_hash(key)?)
             }
 
-            fn __compare__(this: &Set, other: &Set, op: CompareOp) -> PyResult {
-                compare_sets(this, other, op)
+            fn __compare__(this: &Set, other: &Set, op: CompareOp) -> PyResult<bool> {
+                this.satisfies(op, other)
             }
 
             fn __reduce__(this: &Value) -> PyResult {
@@ -122,11 +109,11 @@ macro_rules! set_class {
             }
 
             fn issubset(this: &Set, other: &Value) -> PyResult<bool> {
-                other.downcast_ref().map_or_else(|| Set::from_iterable(other, false), Ok)?.is_superset(&this.as_value())
+                other.downcast_ref().map_or_else(|| Set::from_iterable(other, false), Ok)?.includes(this)
             }
 
             fn issuperset(this: &Set, other: &Value) -> PyResult<bool> {
-                this.is_superset(other)
+                other.downcast().map_or_else(|| this.has_all(other), |other| this.includes(other))
             }
 
             fn isdisjoint(this: &Set, other: &Value) -> PyResult<bool> {
