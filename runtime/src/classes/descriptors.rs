@@ -141,12 +141,7 @@ impl GetSetDescriptor {
         if this.tag() == Tag::Builtin && owner.has_flag(ClassFlags::FROZEN) {
             return Err(attribute_error!("readonly attribute"));
         }
-        if let Some(native) = object
-            .class()
-            .native_ancestor()
-            .lookup(&name)
-            .filter(|_| !owner.is_native())
-        {
+        if let Some(native) = object.class().native_ancestor().lookup(&name).filter(|_| !owner.is_native()) {
             return store_descriptor(&native, object, value);
         }
         if this.tag() == Tag::Builtin || *name != *"__dict__" || object.is_a::<Class>() {

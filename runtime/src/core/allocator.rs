@@ -156,7 +156,10 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller's layout; a block that was allocated has that size.
         unsafe {
             if size_class(layout.size(), layout.align()).is_none() {
-                return prefer_huge_pages(accounted(System.alloc_zeroed(layout), layout.size() as isize), layout.size());
+                return prefer_huge_pages(
+                    accounted(System.alloc_zeroed(layout), layout.size() as isize),
+                    layout.size(),
+                );
             }
             let block = self.alloc(layout);
             if !block.is_null() {
@@ -170,9 +173,10 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the block came from `alloc` with this layout, and the copy fits both blocks.
         unsafe {
             match (size_class(layout.size(), layout.align()), size_class(size, layout.align())) {
-                (None, None) => {
-                    prefer_huge_pages(accounted(System.realloc(block, layout, size), size as isize - layout.size() as isize), size)
-                }
+                (None, None) => prefer_huge_pages(
+                    accounted(System.realloc(block, layout, size), size as isize - layout.size() as isize),
+                    size,
+                ),
                 (old, new) if old == new => block,
                 _ => {
                     let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
