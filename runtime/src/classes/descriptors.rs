@@ -305,6 +305,10 @@ pub(super) fn add_implied_attributes(class: &Class, flags: ClassFlags, dict: &Di
     if flags.contains(ClassFlags::DICT) {
         GetSetDescriptor::install(class, dict, name!("__dict__"));
     }
+    // Each exception has an `__init__` of its own, which hides that of a later base in a subclass of both.
+    if class.has_flag(ClassFlags::EXCEPTION) && dict.get_str(name!("__init__")).is_none() {
+        dict.set_str(name!("__init__"), class.base().and_then(|base| base.lookup(name!("__init__"))));
+    }
     if dict.get_str(name!("__doc__")).is_none() {
         dict.set_str(name!("__doc__"), Value::NONE);
     }

@@ -35,7 +35,7 @@ impl AttributeCache {
     #[inline(always)]
     pub fn field(&self, object: &Value) -> Option<Value> {
         let instance = object.exact::<Instance>()?;
-        instance.field(self.hit(instance.class())?.read.into())
+        self.hit(instance.class())?.read_from(instance)
     }
 
     #[inline]

@@ -30,3 +30,7 @@ try:
     group.missing
 except AttributeError as error:
     print(error.name, error.obj is group)
+
+for bases in (ValueError, OSError), (OSError, ValueError):
+    error = type("Both", bases, {})(2, "gone")
+    print(error, error.errno)
