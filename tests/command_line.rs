@@ -116,3 +116,18 @@ fn diff_shows_the_first_difference() {
     assert_eq!(outcome.status, Some(1));
     assert!(outcome.stdout.contains("line 2") && outcome.stdout.contains("cpython"), "{}", outcome.stdout);
 }
+
+#[test]
+fn ordinary_code_stays_in_its_typed_body() {
+    let source = "\
+class Point:
+    def __init__(self, x): self.x = x
+    def double(self): return 2 * self.x
+def main():
+    points = [Point(x) for x in range(5000)]
+    print(sum(point.double() for point in points), max(len(str(x)) for x in range(5000)))
+main()
+";
+    let project = Project::with(&[("hot.py", source)]);
+    assert_eq!(project.output("nilpy build hot.py && NILPY_TRACE_EXITS=1 ./hot 2>&1"), "24995000 4\n");
+}

@@ -72,8 +72,9 @@ impl Unit {
         // What is not compiled mostly runs once, and then its sites can go.
         let is_compiled = self.codes.all[index as usize].function.is_some();
         match (self.first_run.get(), self.module) {
-            (Some((first, routines)), Some(module)) if first.is(globals) && is_compiled => {
-                routines[index as usize].get_or_init(|| new(Typed::of(CodeRef { module, code: index }))).clone()
+            (Some((first, routines)), Some(module)) if first.is(globals) => {
+                let planned = || new(Typed::of(CodeRef { module, code: index }));
+                if is_compiled { routines[index as usize].get_or_init(planned).clone() } else { planned() }
             }
             _ => new(Typed::default()),
         }

@@ -22,6 +22,13 @@ pub fn revalidate(data: &Data, index: u32) {
     data.validity(*word).set(holds(data, assumption).is_some());
 }
 
+pub fn revalidate_all() {
+    let Some(data) = data::get() else { return };
+    for (word, assumption) in data.plan.assumptions.iter().filter(|(word, _)| !data.validity(*word).get()) {
+        data.validity(*word).set(holds(data, assumption).is_some());
+    }
+}
+
 /// Watches the slots that it looks at, if it does hold.
 fn holds(data: &Data, assumption: &Assumption) -> Option<()> {
     let (namespaces, name, known) = match assumption {

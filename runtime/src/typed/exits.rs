@@ -20,6 +20,7 @@ provide! { Exit => take_exit, }
 const EXITS_PER_SAMPLE: u32 = 256;
 const WORTHWHILE_SAMPLE: Duration = Duration::from_micros(60);
 const ENTRIES_RESTED: u32 = 50_000;
+const EXITS_BEFORE_CHECKING_ALL: u32 = 16;
 
 struct Record {
     exit: Exit,
@@ -149,6 +150,10 @@ impl Record {
     fn count(&self, outermost: &Restored, has_raised: bool) {
         self.taken.update(|taken| taken.wrapping_add(1));
         super::trace::note(&self.exit, self.taken.get(), has_raised);
+        // A loop's entry compares with values that only an assumption fills in, which typed code may never reach.
+        if self.taken.get() == EXITS_BEFORE_CHECKING_ALL && !has_raised && self.exit.cause == Cause::Guard {
+            super::assumptions::revalidate_all();
+        }
         if self.taken.get().is_multiple_of(EXITS_PER_SAMPLE) && !has_raised && self.exit.cause != Cause::Planned {
             let elapsed = self.sample_start.replace(Instant::now()).elapsed();
             if elapsed < WORTHWHILE_SAMPLE {
