@@ -88,9 +88,16 @@ impl Gc {
     fn get_objects(
         #[named]
         #[none]
-        _generation: Option<i32>,
-    ) -> Vec<Value> {
-        collector::tracked_objects()
+        generation: Option<i32>,
+    ) -> PyResult<Vec<Value>> {
+        match generation {
+            Some(..0) => Err(value_error!("generation parameter cannot be negative")),
+            Some(0 | 1) => Ok(Vec::new()),
+            Some(2) | None => Ok(collector::tracked_objects()),
+            Some(_) => {
+                Err(value_error!("generation parameter must be less than the number of available generations (3)"))
+            }
+        }
     }
 
     fn get_referents(objects: &[Value]) -> Ref<List> {

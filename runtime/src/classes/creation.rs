@@ -81,7 +81,8 @@ fn most_derived_metaclass<'a>(metaclass: &'a Class, bases: &'a Tuple) -> PyResul
         true => Ok(winner),
         false if candidate.is_subclass(winner) => Ok(candidate),
         false => Err(type_error!(
-            "metaclass conflict: the metaclass of a derived class must be a (non-strict) subclass of the metaclasses of all its bases"
+            "metaclass conflict: the metaclass of a derived class must be a (non-strict) subclass of the \
+             metaclasses of all its bases"
         )),
     })
 }

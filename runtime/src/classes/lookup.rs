@@ -78,11 +78,6 @@ impl Class {
         self.resolve(name).class_attribute()
     }
 
-    /// The slot that [`Class::lookup`] reads.
-    pub fn lookup_slot(&self, name: &Str) -> Option<&'static Slot> {
-        self.resolve(name).slot
-    }
-
     #[inline(always)]
     fn cache_entry(&self, address: usize) -> &'static Cached {
         &CACHE[(address >> 4 ^ (self.version.get() as usize).wrapping_mul(37)) % CACHE_SIZE]

@@ -77,7 +77,8 @@ macro_rules! callable_class {
             }
 
             fn __reduce__(this: Callable) -> PyResult {
-                this.holder().map_or(Ok(this.builtin.name.into()), |holder| reduce_to_getattr(holder, this.builtin.name.into()))
+                let name = Value::from(this.builtin.name);
+                this.holder().map_or(Ok(name.clone()), |holder| reduce_to_getattr(holder, name))
             }
 
             #[getter]
@@ -88,7 +89,10 @@ macro_rules! callable_class {
             #[getter]
             fn __qualname__(this: Callable) -> String {
                 match this.receiver.filter(|_| this.builtin.kind != BuiltinKind::SlotWrapper) {
-                    Some(receiver) => format!("{}.{}", receiver.exact().unwrap_or(receiver.class()).qualified_name(), this.builtin.name),
+                    Some(receiver) => {
+                        let class = receiver.exact().unwrap_or(receiver.class());
+                        format!("{}.{}", class.qualified_name(), this.builtin.name)
+                    }
                     None => this.builtin.qualified_name(),
                 }
             }
@@ -105,9 +109,10 @@ callable_class! {
     BoundBuiltin ("builtin_function_or_method", weakref)
 
     fn __repr__(this: Callable) -> String {
+        let name = this.builtin.name;
         match this.holder() {
-            Some(holder) => format!("<built-in method {} of {} object at {:#x}>", this.builtin.name, holder.type_name(), holder.id()),
-            None => format!("<built-in function {}>", this.builtin.name),
+            Some(holder) => format!("<built-in method {name} of {} object at {:#x}>", holder.type_name(), holder.id()),
+            None => format!("<built-in function {name}>"),
         }
     }
 
@@ -129,7 +134,8 @@ callable_class! {
     MethodWrapper ("method-wrapper", shares = BoundBuiltin)
 
     fn __repr__(this: &BoundBuiltin) -> String {
-        format!("<method-wrapper '{}' of {} object at {:#x}>", this.builtin.name, this.receiver.type_name(), this.receiver.id())
+        let BoundBuiltin { builtin, receiver } = this;
+        format!("<method-wrapper '{}' of {} object at {:#x}>", builtin.name, receiver.type_name(), receiver.id())
     }
 
     #[getter]

@@ -14,7 +14,8 @@ macro_rules! specials {
 
 specials! {
     New "new" Init "init" Del "del" Call "call" Repr "repr" Str "str" Format "format" Hash "hash" Bool "bool"
-    GetAttribute "getattribute" GetAttr "getattr" SetAttr "setattr" DelAttr "delattr" Get "get" Set "set" Delete "delete"
+    GetAttribute "getattribute" GetAttr "getattr" SetAttr "setattr" DelAttr "delattr"
+    Get "get" Set "set" Delete "delete"
     InstanceCheck "instancecheck" SubclassCheck "subclasscheck" Missing "missing"
     Len "len" GetItem "getitem" SetItem "setitem" DelItem "delitem" Contains "contains"
     Iter "iter" Next "next" Reversed "reversed" LengthHint "length_hint"

@@ -23,7 +23,8 @@ struct Pool {
 
 thread_local! {
     static POOL: Pool = const {
-        Pool { free_lists: [const { Cell::new(null_mut()) }; _], unused: Cell::new(null_mut()), unused_size: Cell::new(0) }
+        let free_lists = [const { Cell::new(null_mut()) }; _];
+        Pool { free_lists, unused: Cell::new(null_mut()), unused_size: Cell::new(0) }
     };
 }
 

@@ -29,7 +29,8 @@ struct Extra {
 }
 
 headed!(Instance, Tag::Instance, crate::classes::Object);
-assert_layout!(Instance, instance, class: CLASS, extra: EXTRA, last_stamp: LAST_STAMP, field_count: FIELD_COUNT, fields: FIELDS);
+assert_layout!(Instance, instance, class: CLASS, extra: EXTRA);
+assert_layout!(Instance, instance, last_stamp: LAST_STAMP, field_count: FIELD_COUNT, fields: FIELDS);
 
 impl Instance {
     #[inline(always)]

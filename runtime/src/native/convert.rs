@@ -74,7 +74,8 @@ conversions! {
     f64: value => to_float(value);
     i64: value => to_i64(value, "long");
     isize: value => to_i64(value, "ssize_t").map(|size| size as isize);
-    i32: value => to_i64(value, "int")?.try_into().map_err(|_| overflow_error!("Python int too large to convert to C int"));
+    i32: value => to_i64(value, "int")?.try_into()
+        .map_err(|_| overflow_error!("Python int too large to convert to C int"));
     usize: value => to_i64(value, "ssize_t")?.try_into().map_err(|_| value_error!("value must be positive"));
 }
 

@@ -48,7 +48,7 @@
 //! | `#[reflected]` | `__add__(a, b)` also gives `__radd__`, with its operands exchanged. |
 //! | `#[counted_errors]` | Arity errors read "f() takes at most 2 arguments (3 given)". |
 //! | `fn __new__(..)` | The result is wrapped for a subclass, unless the first parameter is `cls: &Class`. |
-//! | `fn __next__(&self)` | Gives an `Option`, and implies `__iter__`. Or write it in full, beside a `#[step]` function. |
+//! | `fn __next__(&self)` | Gives an `Option`, and implies `__iter__`. Or in full, beside a `#[step]` function. |
 //! | `fn __compare__(&self, other, op: CompareOp)` | All six comparisons. |
 //!
 //! An operator whose operand is not of the parameter's type gives `NotImplemented`.

@@ -115,7 +115,8 @@ pub(crate) fn binary_as_last_resort(op: BinaryOp, is_in_place: bool, left: &Valu
         (_, true) => unsupported_operands(&format!("{}=", op.symbol()), left, right),
         (BinaryOp::Power, _) => unsupported_operands("** or pow()", left, right),
         (BinaryOp::ShiftRight, _) if left.as_builtin().is_some_and(|builtin| builtin.name == "print") => type_error!(
-            "unsupported operand type(s) for >>: '{}' and '{}'. Did you mean \"print(<message>, file=<output_stream>)\"?",
+            "unsupported operand type(s) for >>: '{}' and '{}'. \
+             Did you mean \"print(<message>, file=<output_stream>)\"?",
             left.type_name(),
             right.type_name()
         ),

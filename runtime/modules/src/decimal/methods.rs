@@ -79,10 +79,18 @@ macro_rules! operations {
     ) => {
         #[methods(DECIMAL_METHODS)]
         impl Decimal {
-            $(fn $calculated(&self, $(#[named] $first: Argument,)* #[named] #[none] context: Option<&Value>) -> PyResult<Self> {
+            $(fn $calculated(
+                &self,
+                $(#[named] $first: Argument,)*
+                #[named] #[none] context: Option<&Value>,
+            ) -> PyResult<Self> {
                 Context::or_current(context)?.calculate(|calculator| calculator.$calculated(&self.0 $(, &$first.0)*))
             })+
-            $(fn $delegated(&self, $(#[named] $third: Argument,)* #[named] #[none] context: Option<&Value>) -> PyResult {
+            $(fn $delegated(
+                &self,
+                $(#[named] $third: Argument,)*
+                #[named] #[none] context: Option<&Value>,
+            ) -> PyResult {
                 delegate(&*Context::or_current(context)?, stringify!($delegated), &[&self.0 $(, &$third.0)*])
             })+
             $(fn $plain(&self $(, #[named] $fourth: Argument, #[none] _context: Option<&Value>)?) -> $result {
@@ -137,16 +145,29 @@ operations! {
         same_quantum(number, other) -> bool = quantum(number) == quantum(&other.0);
     }
     decimal: {
-        fn quantize(&self, #[named] exp: Argument, #[none] rounding: Option<Rounding>, #[none] context: Option<&Value>) -> PyResult<Self> {
+        fn quantize(
+            &self,
+            #[named] exp: Argument,
+            #[none] rounding: Option<Rounding>,
+            #[none] context: Option<&Value>,
+        ) -> PyResult<Self> {
             with_rounding(context, rounding, |calculator| calculator.quantize(&self.0, &exp.0))
         }
 
         #[alias("to_integral")]
-        fn to_integral_value(&self, #[named] #[none] rounding: Option<Rounding>, #[none] context: Option<&Value>) -> PyResult<Self> {
+        fn to_integral_value(
+            &self,
+            #[named] #[none] rounding: Option<Rounding>,
+            #[none] context: Option<&Value>,
+        ) -> PyResult<Self> {
             with_rounding(context, rounding, |calculator| calculator.to_integral_value(&self.0))
         }
 
-        fn to_integral_exact(&self, #[named] #[none] rounding: Option<Rounding>, #[none] context: Option<&Value>) -> PyResult<Self> {
+        fn to_integral_exact(
+            &self,
+            #[named] #[none] rounding: Option<Rounding>,
+            #[none] context: Option<&Value>,
+        ) -> PyResult<Self> {
             with_rounding(context, rounding, |calculator| calculator.to_integral_exact(&self.0))
         }
 

@@ -85,7 +85,10 @@ impl FromArg<'_> for Rounding {
         let known =
             value.downcast::<Str>().and_then(|name| Self::ALL.into_iter().find(|rounding| name == rounding.name()));
         known.map(Some).ok_or_else(|| {
-            type_error!("valid values for rounding are:\n  [ROUND_CEILING, ROUND_FLOOR, ROUND_UP, ROUND_DOWN,\n   ROUND_HALF_UP, ROUND_HALF_DOWN, ROUND_HALF_EVEN,\n   ROUND_05UP]")
+            type_error!(
+                "valid values for rounding are:\n  [ROUND_CEILING, ROUND_FLOOR, ROUND_UP, ROUND_DOWN,\n   \
+                 ROUND_HALF_UP, ROUND_HALF_DOWN, ROUND_HALF_EVEN,\n   ROUND_05UP]"
+            )
         })
     }
 }

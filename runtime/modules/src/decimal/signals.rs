@@ -58,7 +58,8 @@ pub fn define(module: &Dict) -> PyResult<()> {
 fn not_a_signal() -> Raised {
     error!(
         KeyError,
-        "valid values for signals are:\n  [InvalidOperation, FloatOperation, DivisionByZero,\n   Overflow, Underflow, Subnormal, Inexact, Rounded,\n   Clamped]"
+        "valid values for signals are:\n  [InvalidOperation, FloatOperation, DivisionByZero,\n   \
+         Overflow, Underflow, Subnormal, Inexact, Rounded,\n   Clamped]"
     )
 }
 

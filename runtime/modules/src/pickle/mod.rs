@@ -60,7 +60,11 @@ fn register_buffer(_module: &Dict) -> PyResult<()> {
 
 pub struct Pickle;
 
-#[module("_pickle", classes(Pickler, Unpickler, PickleBuffer, PickleError, PicklingError, UnpicklingError), init = register_buffer)]
+#[module(
+    "_pickle",
+    classes(Pickler, Unpickler, PickleBuffer, PickleError, PicklingError, UnpicklingError),
+    init = register_buffer
+)]
 impl Pickle {
     fn dump(
         #[named] obj: &Value,

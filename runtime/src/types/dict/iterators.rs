@@ -83,13 +83,6 @@ impl DictIterator {
         Ok(self.next_entry()?.map(|(dict, at)| self.part.read(&dict, at)))
     }
 
-    /// For a loop that unpacks `items()`, with no tuple made. The outer none is for any other iterator.
-    #[inline]
-    pub fn next_pair(iterator: &Value) -> Option<PyResult<Option<(Value, Value)>>> {
-        let entry = iterator.exact::<Self>().filter(|iterator| iterator.part == Part::Items)?.next_entry();
-        Some(entry.map(|entry| entry.map(|(dict, at)| (dict.key_at(at), dict.value_at(at)))))
-    }
-
     fn reduce(&self) -> PyResult {
         let (position, length, remaining) = (self.position.clone(), self.length.clone(), self.remaining.clone());
         let copy = Self { dict: self.dict.get().into(), owner: None.into(), position, length, remaining, ..*self };

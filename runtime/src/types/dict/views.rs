@@ -177,7 +177,8 @@ macro_rules! set_like_view_class {
             }
 
             fn isdisjoint(this: &Value, other: &Value) -> PyResult<bool> {
-                let is_larger = (other.exact::<Set>().is_some() || set_like(other).is_some()) && length(other)? > length(this)?;
+                let is_set = other.exact::<Set>().is_some() || set_like(other).is_some();
+                let is_larger = is_set && length(other)? > length(this)?;
                 Ok(!if is_larger { any_membership(this, other, true)? } else { any_membership(other, this, true)? })
             }
         }

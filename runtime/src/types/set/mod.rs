@@ -56,7 +56,8 @@ macro_rules! set_class {
             }
 
             fn __iter__(set: &Set, this: Value) -> SetIterator {
-                SetIterator { set: Some(this).into(), position: 0.into(), length: set.len().into(), remaining: set.len().into() }
+                let length = Cell::new(set.len());
+                SetIterator { set: Some(this).into(), position: 0.into(), remaining: length.clone(), length }
             }
 
             fn __contains__(this: &Set, key: &Value) -> PyResult<bool> {
