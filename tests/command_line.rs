@@ -131,3 +131,40 @@ main()
     let project = Project::with(&[("hot.py", source)]);
     assert_eq!(project.output("nilpy build hot.py && NILPY_TRACE_EXITS=1 ./hot 2>&1"), "24995000 4\n");
 }
+
+#[test]
+fn a_module_that_is_not_found_is_an_error_at_its_import() {
+    let error = Project::with(&[("a.py", "x = 1\nimport no_such_module\n")]).error("nilpy build a.py");
+    assert!(error.contains("a.py:2:1") && error.contains("no module named `no_such_module`"), "{error}");
+}
+
+#[test]
+fn a_c_extension_is_an_error_that_names_the_chain_of_imports_unless_it_is_guarded() {
+    let guarded = "try:\n    import wrapper\nexcept ImportError:\n    print('fallback')\n";
+    let project = Project::with(&[("a.py", "import wrapper\n"), ("b.py", guarded)]);
+    project.output("mkdir lib && touch lib/fast.abi3.so && echo 'import fast' > lib/wrapper.py");
+    let error = project.error("PYTHONPATH=lib nilpy build a.py");
+    assert!(error.contains("a.py:1:1") && error.contains("wrapper -> fast"), "{error}");
+    assert_eq!(project.output("PYTHONPATH=lib nilpy run b.py"), "fallback\n");
+}
+
+#[test]
+fn include_carries_a_module_that_is_imported_by_a_computed_name() {
+    let project = Project::with(&[("a.py", "__import__('plug' + str(1))\n"), ("plug1.py", "print('plugged')\n")]);
+    assert_eq!(project.output("nilpy build a.py --include plug1 && rm plug1.py && ./a"), "plugged\n");
+}
+
+#[test]
+fn only_the_library_needs_a_python() {
+    let project = Project::with(&[("a.py", "import math\nprint(math.isqrt(9))\n"), ("b.py", "import json\n")]);
+    assert_eq!(project.output("nilpy run --python ./absent a.py"), "3\n");
+    assert!(project.error("nilpy build --python ./absent b.py").contains("is not CPython 3.11"));
+}
+
+#[test]
+fn a_missing_feature_halts_whatever_the_program_catches() {
+    let program = "import sys\ntry:\n    sys.settrace(print)\nexcept BaseException:\n    print('caught')\n";
+    let outcome = Project::with(&[("a.py", program)]).shell("nilpy run a.py");
+    assert_eq!((outcome.status, outcome.stdout.as_str()), (Some(70), ""));
+    assert!(outcome.stderr.contains("tracing"), "{}", outcome.stderr);
+}

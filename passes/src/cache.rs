@@ -1,7 +1,8 @@
 //! Keeps what was made from library modules, under a hash of all that went into it.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::Path;
+use std::sync::Once;
 
 use nilpy_ir::embedded;
 use serde::Serialize;
@@ -21,6 +22,7 @@ impl Cache<'_> {
         {
             return embedded::decode(content);
         }
+        announce_work();
         let value = make();
         // A cache that cannot be written only costs time.
         let _ = store(&folder, &path, &embedded::encode(&value));
@@ -33,4 +35,12 @@ fn store(folder: &Path, path: &Path, content: &[u8]) -> std::io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(&[content, &xxh3_64(content).to_le_bytes()].concat())?;
     Ok(file.persist(path).map(drop)?)
+}
+
+/// A build with a cold cache takes seconds, so it says why, once, to someone who is watching.
+fn announce_work() {
+    static ANNOUNCEMENT: Once = Once::new();
+    if std::io::stderr().is_terminal() {
+        ANNOUNCEMENT.call_once(|| eprintln!("Compiling library modules; later builds will reuse them."));
+    }
 }

@@ -17,9 +17,11 @@ pub struct Unit {
     pub(super) path: Ref<Str>,
     /// Its place in the program's table.
     pub module: Option<u32>,
-    /// The globals of an embedded module's first run, and the routines that go with them.
-    first_run: OnceCell<(Ref<Dict>, Box<[OnceCell<Ref<Routine>>]>)>,
+    first_run: OnceCell<FirstRun>,
 }
+
+/// The globals of an embedded module's first run, and the routines that go with them.
+type FirstRun = (Ref<Dict>, Box<[OnceCell<Ref<Routine>>]>);
 
 struct Embedded {
     program: Program<'static>,

@@ -42,6 +42,7 @@ match x:\n case a: pass\n case b: pass
 match x:\n case [a, a]: pass
 match x:\n case a | 1: pass
 match x:\n case {1: a, 1: b}: pass
+match x:\n case *a: pass
 if x\n pass
 if x:\npass
 def f():\n  a\n b

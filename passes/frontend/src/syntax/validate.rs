@@ -40,6 +40,9 @@ pub fn statement(tree: &Tree, statement: &Stmt) -> Result {
             None => keywords(&node.keywords),
         },
         (Stmt::Match(node), _) => node.cases.iter().enumerate().try_for_each(|(index, case)| {
+            if case.pattern.is_match_star() {
+                return fail(&case.pattern, "invalid syntax");
+            }
             pattern(tree, &case.pattern, case.guard.is_some() || index + 1 == node.cases.len()).map(drop)
         }),
         (_, Some(Compound::Definition(definition))) if definition.is_generic => fail(statement, GENERICS),
