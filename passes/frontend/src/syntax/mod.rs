@@ -47,7 +47,9 @@ pub fn parse(text: &str, mode: Mode) -> Result<Tree<'_>> {
         ast::Mod::Expression(ast::ModExpression { body, .. }) => {
             let first_item = body.as_tuple_expr().and_then(|tuple| tuple.elts.first());
             let is_bare = first_item.is_some_and(|first| first.start() == body.start());
-            if let Some(starred) = walk::sequence_items(&body).into_iter().flatten().find(|it| is_bare && it.is_starred_expr()) {
+            if let Some(starred) =
+                walk::sequence_items(&body).into_iter().flatten().find(|it| is_bare && it.is_starred_expr())
+            {
                 return fail(starred, "invalid syntax");
             }
             vec![Stmt::Expr(ast::StmtExpr { range: body.range(), value: body })]

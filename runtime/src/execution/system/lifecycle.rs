@@ -21,7 +21,9 @@ pub(super) static IS_FINALIZING: Global<Cell<bool>> = Global::new(Cell::new(fals
 pub fn main(compiler: Option<Compiler>) -> ! {
     std::panic::set_hook(Box::new(|panic| {
         let version = env!("CARGO_PKG_VERSION");
-        eprintln!("nilpy: internal error: {panic}\nThis is a bug in nilpy {version}, not in your program. Please report it.");
+        eprintln!(
+            "nilpy: internal error: {panic}\nThis is a bug in nilpy {version}, not in your program. Please report it."
+        );
     }));
     COMPILER.set(compiler);
     stack::run_on_large_stack(run_program)
