@@ -1,6 +1,6 @@
 //! Runs the pipeline with this compiler's runtime images and back ends.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nilpy_optimiser::explain::Explanation;
 use nilpy_passes::Toolchain;
@@ -10,9 +10,14 @@ use crate::{Diagnostic, cache_directory, target};
 
 /// Gives the bytes of the executable, and reports any notes.
 pub fn compile(file: &Path, options: &Options) -> Result<Vec<u8>, Diagnostic> {
+    Ok(compile_with_inputs(file, options)?.0)
+}
+
+/// Also gives the files and folders on which the executable depends.
+pub fn compile_with_inputs(file: &Path, options: &Options) -> Result<(Vec<u8>, Vec<PathBuf>), Diagnostic> {
     let built = nilpy_passes::build(file, options, &toolchain(options, &cache_directory())?)?;
     built.notes.into_iter().for_each(|note| Diagnostic::from(note).report_as_note());
-    Ok(built.executable)
+    Ok((built.executable, built.inputs))
 }
 
 /// Gives the text of the program at one stage.

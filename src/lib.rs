@@ -7,7 +7,7 @@ pub mod target;
 pub use nilpy_link::Target;
 
 pub use crate::diagnostic::Diagnostic;
-pub use crate::driver::{Mode, Options, Stage, compile, emit, explain};
+pub use crate::driver::{Mode, Options, Stage, compile, compile_with_inputs, emit, explain};
 
 /// Where builds keep what they can use again: `$NILPY_CACHE`, or `nilpy` in the user's cache directory.
 pub fn cache_directory() -> std::path::PathBuf {

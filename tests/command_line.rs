@@ -168,3 +168,12 @@ fn a_missing_feature_halts_whatever_the_program_catches() {
     assert_eq!((outcome.status, outcome.stdout.as_str()), (Some(70), ""));
     assert!(outcome.stderr.contains("tracing"), "{}", outcome.stderr);
 }
+
+#[test]
+fn run_rebuilds_only_after_a_change() {
+    let project = Project::with(&[("main.py", "import part\n"), ("part.py", "print(1)\n")]);
+    let script = "cache=$(mktemp -d); export NILPY_CACHE=$cache; touch -d 2000-01-01 . *.py
+        nilpy run main.py; built=$(ls -i $cache/run); nilpy run main.py; test \"$built\" = \"$(ls -i $cache/run)\" && echo kept
+        echo 'print(2)' > part.py; nilpy run main.py; rm -r $cache";
+    assert_eq!(project.output(script), "1\n1\nkept\n2\n");
+}

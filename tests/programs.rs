@@ -1,7 +1,7 @@
 //! Runs each `tests/programs/TOPIC/NAME.py` under CPython, and then interpreted, at `-O0` and optimised, on each
 //! target. Output, exit status and the last line of standard error must agree.
 //!
-//! A file that starts with `_`, or lies deeper, is a module for the programs to import.
+//! The examples are run too. A file that starts with `_`, or lies deeper, is a module for the programs to import.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
@@ -16,7 +16,7 @@ fn main() -> ExitCode {
     let mut trials = Vec::new();
     for program in programs() {
         for target in targets() {
-            let name: PathBuf = program.with_extension("").components().skip(2).collect();
+            let name = program.strip_prefix("tests/programs").unwrap_or(&program).with_extension("");
             let program = program.clone();
             trials.push(Trial::test(format!("{}::{}", target.name(), name.display()), move || check(&program, target)));
         }
@@ -30,8 +30,10 @@ fn targets() -> Vec<Target> {
 }
 
 fn programs() -> impl Iterator<Item = PathBuf> {
-    glob::glob("tests/programs/*/[!_]*.py")
-        .expect("the pattern is valid")
+    let matches = |pattern| glob::glob(pattern).expect("the pattern is valid");
+    ["tests/programs/*/[!_]*.py", "examples/*.py"]
+        .into_iter()
+        .flat_map(matches)
         .map(|path| path.expect("the folder is readable"))
 }
 
@@ -41,8 +43,8 @@ fn check(program: &Path, target: Target) -> Result<(), Failed> {
     let executable = directory.path().join("program");
     for mode in MODES {
         let mut build = Command::new(env!("CARGO_BIN_EXE_nilpy"));
-        let built =
-            build.args(["build", mode, "--target", target.name(), "-o"]).arg(&executable).arg(program).output()?;
+        build.args(["build", "--python", cpython()]).env("NILPY_CACHE", env!("CARGO_TARGET_TMPDIR"));
+        let built = build.args([mode, "--target", target.name(), "-o"]).arg(&executable).arg(program).output()?;
         if !built.status.success() {
             return Err(format!("{mode} did not build:\n{}", String::from_utf8_lossy(&built.stderr)).into());
         }

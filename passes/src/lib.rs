@@ -61,6 +61,8 @@ pub struct Built {
     pub executable: Vec<u8>,
     /// What the user should know, although the build succeeded.
     pub notes: Vec<Problem>,
+    /// The sources, and the folders in which a new file could take the place of one.
+    pub inputs: Vec<PathBuf>,
 }
 
 pub fn build(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<Built, Problem> {
@@ -80,7 +82,7 @@ pub fn build(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<Bu
             Content::Source | Content::Folder => Compiled::default(),
         });
         let executable = link(&program, image, modules.collect(), typed.bodies, &typed.tables);
-        Ok(Built { executable, notes: program.notes })
+        Ok(Built { executable, inputs: program.inputs(), notes: program.notes })
     })
 }
 

@@ -1,6 +1,7 @@
 //! The command line. Each subcommand has its own file.
 
 mod build;
+mod cached;
 mod diff;
 mod explain;
 mod run;

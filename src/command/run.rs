@@ -1,17 +1,15 @@
 //! `nilpy run`
 
 use std::ffi::OsString;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::{self, Path};
+use std::path::Path;
 use std::process::Command;
-use std::{fs, io};
 
 use clap::Args;
 use nilpy::{Diagnostic, target};
 
-use super::build::write_executable;
-use super::{Outcome, Settings};
+use super::{Outcome, Settings, cached};
 
 #[derive(Args)]
 pub struct Run {
@@ -30,17 +28,10 @@ impl Run {
         Err(cannot_start(&command, &error))
     }
 
-    /// Builds the program into the cache, and gives the command that runs it.
+    /// Gives the command that runs the program, which is built unless the cache has it already.
     pub fn compile(&self) -> Result<Command, Diagnostic> {
         let (file, options) = (Path::new(&self.program[0]), self.settings.options());
-        let bytes = nilpy::compile(file, &options)?;
-        let directory = nilpy::cache_directory().join("run");
-        fs::create_dir_all(&directory)
-            .map_err(|error| Diagnostic::new(format!("cannot create {}: {error}", directory.display())))?;
-        let key =
-            BuildHasherDefault::<DefaultHasher>::new().hash_one((path::absolute(file).ok(), format!("{options:?}")));
-        let executable = directory.join(format!("{key:016x}"));
-        write_executable(&executable, &bytes)?;
+        let executable = cached::executable(file, &options)?;
         let mut command = target::command(options.target, &executable, file.as_os_str());
         command.args(&self.program[1..]);
         Ok(command)

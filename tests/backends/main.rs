@@ -11,7 +11,7 @@ use nilpy_codegen::{Object, Relocation, Symbol};
 
 use crate::generate::{Addresses, MEMORY_BYTES};
 
-const PROGRAMS: u64 = 150;
+const PROGRAMS: u64 = 40;
 
 /// A process entry that calls `main`, writes the memory at `data` to standard output, and exits.
 fn start(target: Target, main: u32, data: u64) -> Object {

@@ -11,7 +11,7 @@ mod loader;
 mod python;
 mod scan;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nilpy_ir::core;
 
@@ -52,6 +52,14 @@ pub enum Content {
 impl Program {
     pub fn load(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<Self, Problem> {
         loader::load(file, options, toolchain)
+    }
+
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let sources = self.modules.iter().flat_map(|module| Path::new(&module.path).ancestors().take(2));
+        let mut inputs: Vec<_> = sources.chain(self.search_path.iter().map(Path::new)).map(PathBuf::from).collect();
+        inputs.sort_unstable();
+        inputs.dedup();
+        inputs
     }
 
     /// Each with its place among all the modules.
