@@ -193,6 +193,19 @@ pub fn referents(value: &Value) -> Vec<Value> {
 
 /// The live objects whose finalisers have yet to run.
 pub fn awaiting_finalizer() -> Vec<Value> {
+    // A class's first lookup of `__del__` may allocate, which must not happen during a walk.
+    let (mut classes, mut previous) = (rustc_hash::FxHashMap::default(), 0);
+    heap::for_each_object(|header| {
+        if is_live(header) && matches!(header.tag, Tag::Instance | Tag::LocalClass) {
+            let class = borrow(header).class().to_ref();
+            if std::mem::replace(&mut previous, class.address()) != previous {
+                classes.insert(previous, class);
+            }
+        }
+    });
+    for class in classes.values() {
+        class.has_finalizer();
+    }
     let mut objects = Vec::new();
     heap::for_each_object(|header| {
         objects.extend((is_live(header) && finalizer_of(header).is_some()).then(|| Value::retaining(header)))

@@ -77,8 +77,25 @@ impl Dict {
     }
 
     /// The position of a key's entry, good until the dict changes.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, key: &Value, hash: KeyHash) -> PyResult<Option<usize>> {
+        let mut is_identical = false;
+        let first = self.table().find(hash, |candidate| {
+            is_identical = candidate.is(key);
+            true
+        });
+        match first {
+            Some(position) if !is_identical => self.find_equal(key, hash, position),
+            settled => Ok(settled),
+        }
+    }
+
+    /// `first` has the same hash, so it nearly always has an equal key.
+    #[inline(never)]
+    fn find_equal(&self, key: &Value, hash: KeyHash, first: usize) -> PyResult<Option<usize>> {
+        if self.table().entries[first].key().and_then(|candidate| plainly_equal(&candidate, key)) == Some(true) {
+            return Ok(Some(first));
+        }
         let mut is_unsure = false;
         let found = self.table().find(hash, |candidate| {
             plainly_equal(candidate, key).unwrap_or_else(|| {
@@ -171,6 +188,7 @@ impl Dict {
     }
 
     /// Hashes a key and finds it.
+    #[inline]
     pub fn position(&self, key: &Value) -> PyResult<Option<usize>> {
         self.find(key, KeyHash::of(key)?)
     }

@@ -30,7 +30,8 @@ struct Record {
 
 /// The description of an exit or a call site, decoded when it is first needed.
 fn record(data: &'static Data, number: u32) -> &'static Record {
-    static RECORDS: Global<OnceCell<Box<[OnceCell<Box<Record>>]>>> = Global::new(OnceCell::new());
+    type Decoded = OnceCell<Box<Record>>;
+    static RECORDS: Global<OnceCell<Box<[Decoded]>>> = Global::new(OnceCell::new());
     let records = RECORDS.get_or_init(|| data.exits.iter().map(|_| OnceCell::new()).collect());
     records[number as usize].get_or_init(|| {
         let exit = plan::decode(data.exits[number as usize]);
