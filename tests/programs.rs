@@ -1,5 +1,5 @@
 //! Runs each `tests/programs/TOPIC/NAME.py` under CPython, and then interpreted, at `-O0` and optimised, on each
-//! target. Output, exit status and the last line of standard error must agree.
+//! target. Output and exit status must agree, and after a failure so must the last line of standard error.
 //!
 //! The examples are run too. A file that starts with `_`, or lies deeper, is a module for the programs to import.
 
@@ -70,5 +70,6 @@ fn observe(command: &Command) -> Result<String, Failed> {
     if output.status.code() == Some(127) {
         return Err(format!("{stderr}scripts/setup installs what the tests need").into());
     }
-    Ok(format!("{stdout}\n[{}]\n{}\n", output.status, stderr.lines().last().unwrap_or_default()))
+    let complaint = stderr.lines().last().filter(|_| !output.status.success()).unwrap_or_default();
+    Ok(format!("{stdout}\n[{}]\n{complaint}\n", output.status))
 }

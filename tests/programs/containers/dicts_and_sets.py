@@ -41,7 +41,7 @@ def grow_while_iterating(container, add):
 table = {1: "a"}
 probe(
     lambda: ({1: "a", 1.0: "b", True: "c"}, dict([(1, 2)], a=3) | {1: 0}, dict.fromkeys("ab")),
-    lambda: (table.keys(), table.items() | {0}, list(reversed({1: 2, 3: 4}.values())), table.keys() == {1}),
+    lambda: (table.keys(), sorted(table.items() | {(0, "z")}), list(reversed({1: 2, 3: 4}.values())), table.keys() == {1}),
     lambda: dict([(1, 2, 3)]),
     lambda: dict([1]),
     lambda: {}[(1, 2)],
