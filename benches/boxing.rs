@@ -7,8 +7,10 @@ use std::time::Duration;
 use criterion::{Criterion, criterion_group, criterion_main};
 use nilpy::{Mode, Options, Target};
 
-/// Each group's kernels, with the lowerings that are forced for them.
-const GROUPS: [(&str, &[(&str, &[&str])]); 6] = [
+/// A name, and the lowerings that are forced for it.
+type Kernel = (&'static str, &'static [&'static str]);
+
+const GROUPS: [(&str, &[Kernel]); 6] = [
     ("arithmetic", &[("raw", &[]), ("variant", &[])]),
     ("field", &[("raw", &[]), ("variant", &[])]),
     ("element", &[("raw", &[]), ("variant", &[])]),

@@ -79,7 +79,8 @@ impl Specialiser<'_, '_> {
         for (index, inst) in block.insts.iter().enumerate() {
             let follows_super = index > 0 && matches!(block.insts[index - 1].op, Op::Intrinsic(Intrinsic::Super, _));
             let is_final_test = index > 0 && index + 1 == block.insts.len() && matches!(inst.op, Op::Truth { .. });
-            if !follows_super && !(is_final_test && paths.len() <= MOST_THREADED) {
+            let keeps_paths_apart = follows_super || (is_final_test && paths.len() <= MOST_THREADED);
+            if !keeps_paths_apart {
                 paths = Vec::from_iter(self.merge(paths).map(|()| self.take_path()));
             }
             let is_reached = !paths.is_empty();

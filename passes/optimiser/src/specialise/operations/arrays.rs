@@ -62,7 +62,7 @@ impl Specialiser<'_, '_> {
             s.expect(value)?;
             let stored = if item.code == b'd' {
                 s.narrow(value, crate::representation::Tags::of(&[Tag::Int, Tag::Float]))?;
-                let double = s.to_double(value);
+                let double = s.double_of(value);
                 s.value(double, Class::Double).into()
             } else {
                 let ((bits, _), range) = (s.signed(value)?, item.range());

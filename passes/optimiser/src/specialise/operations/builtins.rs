@@ -74,7 +74,7 @@ impl Specialiser<'_, '_> {
             ("int" | "floor" | "ceil", &[value]) => self.by_tag(value, &[Tag::Float, Tag::Int], |s, tag| {
                 if tag == Tag::Int { Some(value) } else { s.round_to_integer(value, name) }
             }),
-            ("float", &[value]) => self.to_float(value),
+            ("float", &[value]) => self.call_float(value),
             ("str", &[value]) => self.by_tag(value, &[Tag::Str], |_, _| Some(value)),
             ("ord", &[text]) => self.by_tag(text, &[Tag::Str], |s, _| {
                 let code = s.character_code(text);
@@ -110,7 +110,7 @@ impl Specialiser<'_, '_> {
     fn absolute(&mut self, value: Slot) -> Flow<()> {
         self.by_tag(value, &[Tag::Float, Tag::Int, Tag::Instance], |s, tag| match tag {
             Tag::Float => {
-                let double = s.to_double(value);
+                let double = s.double_of(value);
                 let magnitude = s.convert(UnaryOp::DoubleAbsolute, double);
                 Some(s.scratch(Val::float(magnitude)))
             }
@@ -182,7 +182,7 @@ impl Specialiser<'_, '_> {
     /// `int`, `floor` or `ceil` of a float. Exits unless the result is well within a word.
     fn round_to_integer(&mut self, value: Slot, name: &str) -> Flow<Slot> {
         const LIMIT: i128 = 1 << 62;
-        let double = self.to_double(value);
+        let double = self.double_of(value);
         let magnitude = self.convert(UnaryOp::DoubleAbsolute, double);
         self.guard(compare_doubles(Relation::Less, magnitude, double_constant(LIMIT as f64)))?;
         let mut bits = self.convert(UnaryOp::DoubleToWord, double);
@@ -196,7 +196,7 @@ impl Specialiser<'_, '_> {
         Some(self.scratch(Val::int(bits, Range { low: -LIMIT, high: LIMIT })))
     }
 
-    fn to_float(&mut self, value: Slot) -> Flow<()> {
+    fn call_float(&mut self, value: Slot) -> Flow<()> {
         if let Some(Constant::Str(text)) = self.constant_in(value) {
             let infinity = match text.as_str() {
                 "inf" => f64::INFINITY,
@@ -211,7 +211,7 @@ impl Specialiser<'_, '_> {
     /// Where the value is a float or an integer, gives the float that `compute` makes of it.
     fn with_double(&mut self, value: Slot, compute: impl Fn(&mut Self, Operand) -> Flow<Operand>) -> Flow<()> {
         let body = |s: &mut Self| {
-            let double = s.to_double(value);
+            let double = s.double_of(value);
             let result = compute(s, double)?;
             Some(s.scratch(Val::float(result)))
         };

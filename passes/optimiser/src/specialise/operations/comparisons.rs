@@ -87,7 +87,7 @@ impl Specialiser<'_, '_> {
             }
             return Some(compare(relation(op, is_unsigned), self.as_integer(left)?.0, self.as_integer(right)?.0));
         }
-        let (a, b) = (self.to_double(left), self.to_double(right));
+        let (a, b) = (self.double_of(left), self.double_of(right));
         // Rounding keeps order, so it only matters when it makes a large integer equal to the float.
         for slot in [left, right] {
             let is_float = self.has_tags(slot, Tag::Float.into());
@@ -189,7 +189,7 @@ impl Specialiser<'_, '_> {
             self.by_tag(value, &handled, |s, tag| {
                 let is_true = match tag {
                     None | Def | Closure => always(tag != None),
-                    Float => compare_doubles(Relation::NotEqual, s.to_double(value), double_constant(0.0)),
+                    Float => compare_doubles(Relation::NotEqual, s.double_of(value), double_constant(0.0)),
                     Instance => return s.instance_truth(value, negated).and_then(|()| generic(s)),
                     Bool | Int => {
                         let word = s.payload(value);

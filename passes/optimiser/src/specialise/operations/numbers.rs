@@ -47,7 +47,7 @@ impl Specialiser<'_, '_> {
         self.by_tag(operand, handled, |s, tag| match tag {
             Tag::Int => on_integer(s),
             Tag::Float => {
-                let value = s.to_double(operand);
+                let value = s.double_of(operand);
                 let negated = s.convert(machine::UnaryOp::DoubleNegate, value);
                 Some(s.scratch(Val::float(negated)))
             }
@@ -219,7 +219,7 @@ impl Specialiser<'_, '_> {
 
     fn divide_integers(&mut self, left: Slot, right: Slot, power_of_two: Option<f64>) -> Option<Flow<Slot>> {
         if let Some(divisor) = power_of_two {
-            let dividend = self.to_double(left);
+            let dividend = self.double_of(left);
             let quotient = self.double(DoubleOp::Multiply, dividend, double_constant(1.0 / divisor));
             return Some(Some(self.scratch(Val::float(quotient))));
         }
@@ -228,7 +228,7 @@ impl Specialiser<'_, '_> {
         if divisor.1.contains(0) && self.guard(equal(divisor.0, 0).negated()).is_none() {
             return Some(None);
         }
-        let (a, b) = (self.to_double(left), self.to_double(right));
+        let (a, b) = (self.double_of(left), self.double_of(right));
         let usual = self.double(DoubleOp::Divide, a, b);
         let are_exact = self.are_exact_as_doubles(&[dividend, divisor]);
         let [quotient] = self.unless(are_exact, [(usual, Class::Double)], true, |s| {
@@ -247,7 +247,7 @@ impl Specialiser<'_, '_> {
     }
 
     /// The value is proved to be a float, a `bool` or an integer that fits a word.
-    pub(super) fn to_double(&mut self, slot: Slot) -> Operand {
+    pub(super) fn double_of(&mut self, slot: Slot) -> Operand {
         match (self.content(slot), self.as_integer(slot)) {
             (Content::Float(value), _) => value,
             (_, Some((bits, range))) => {
@@ -272,7 +272,7 @@ impl Specialiser<'_, '_> {
     }
 
     fn float_binary(&mut self, op: BinaryOp, left: Slot, right: Slot) -> Flow<Slot> {
-        let (left, right) = (self.to_double(left), self.to_double(right));
+        let (left, right) = (self.double_of(left), self.double_of(right));
         let result = match op {
             BinaryOp::Add => self.double(DoubleOp::Add, left, right),
             BinaryOp::Subtract => self.double(DoubleOp::Subtract, left, right),
