@@ -1,5 +1,5 @@
-//! Runs each `tests/programs/TOPIC/NAME.py` under CPython, and then interpreted, at `-O0` and optimised, on each
-//! target. Output and exit status must agree, and after a failure so must the last line of standard error.
+//! Runs each `tests/programs/TOPIC/NAME.py` under CPython; then interpreted, at `-O0` and optimised; then optimised for
+//! each other target. Output and exit status must agree, and after a failure so must the last line of standard error.
 //!
 //! The examples are run too. A file that starts with `_`, or lies deeper, is a module for the programs to import.
 
@@ -41,7 +41,9 @@ fn check(program: &Path, target: Target) -> Result<(), Failed> {
     let expected = observe(Command::new(cpython()).arg("-B").arg(program))?;
     let directory = tempfile::tempdir()?;
     let executable = directory.path().join("program");
-    for mode in MODES {
+    // Emulation and the examples are slow, and the default build has generic bodies and interpreted code too.
+    let is_quick = target == Target::HOST && !program.starts_with("examples");
+    for &mode in if is_quick { &MODES[..] } else { &MODES[2..] } {
         let mut build = Command::new(env!("CARGO_BIN_EXE_nilpy"));
         build.args(["build", "--python", cpython()]).env("NILPY_CACHE", env!("CARGO_TARGET_TMPDIR"));
         let built = build.args([mode, "--target", target.name(), "-o"]).arg(&executable).arg(program).output()?;

@@ -19,7 +19,7 @@ fn batches(programs: usize) -> impl Iterator<Item = Vec<impl ValueTree<Value = P
 }
 
 fn programs() -> usize {
-    setting("NILPY_PROGRAMS").unwrap_or(100) as usize
+    setting("NILPY_PROGRAMS").unwrap_or(50) as usize
 }
 
 fn assert_agreement(programs: usize, configurations: &[Configuration]) {

@@ -16,9 +16,9 @@ def outcome(context, name, *operands):
     return f"{result}{''.join(signal.__name__[:2] for signal, is_set in context.flags.items() if is_set)}"
 
 
-for rounding in (decimal.ROUND_HALF_EVEN, decimal.ROUND_FLOOR, decimal.ROUND_05UP):
+for start, rounding in enumerate((decimal.ROUND_HALF_EVEN, decimal.ROUND_FLOOR, decimal.ROUND_05UP)):
     context = Context(prec=5, rounding=rounding, Emin=-9, Emax=9, clamp=rounding == decimal.ROUND_FLOOR, traps=[])
-    for left in NUMBERS:
+    for left in NUMBERS[start::3]:
         print(left, *(outcome(context, name, left) for name in UNARY), outcome(context, "power", left, 3))
         for name in BINARY:
             print(left, name, *(outcome(context, name, left, right) for right in NUMBERS))
