@@ -109,6 +109,10 @@ fn binary(op: BinaryOp, left: Constant, right: Constant) -> Option<Constant> {
     if let (Some(left), Some(right), false) = (as_integer(&left), as_integer(&right), op == BinaryOp::Divide) {
         return integer_binary(op, left, right).as_ref().map(from_integer);
     }
+    let is_whole = |constant: &Constant| matches!(constant, Constant::Bool(_) | Constant::Int(_));
+    if is_whole(&left) && is_whole(&right) && op != BinaryOp::Divide {
+        return None;
+    }
     let is_complex = matches!(left, Constant::Complex(..)) || matches!(right, Constant::Complex(..));
     let ((a, a_imaginary), (b, b_imaginary)) = (as_complex(&left)?, as_complex(&right)?);
     let (real, imaginary) = match op {
