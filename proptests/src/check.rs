@@ -102,7 +102,7 @@ impl Batch {
             .args(command.get_args());
         let ran = limited.output().expect("a shell");
         let mut outputs: Vec<String> =
-            String::from_utf8_lossy(&ran.stdout).split(SEPARATOR).map(String::from).collect();
+            String::from_utf8_lossy(&ran.stdout).split(SEPARATOR).map(without_addresses).collect();
         let last = outputs.last_mut().expect("splitting gives a piece");
         write!(last, "{}\n{}", ran.status, String::from_utf8_lossy(&ran.stderr)).expect("a string");
         outputs
@@ -114,6 +114,13 @@ impl Batch {
         install(&executable, &compiled.unwrap_or_else(|error| panic!("{error}")));
         Some(target::command(options.target, &executable, "main".as_ref()))
     }
+}
+
+/// The address in a `repr` differs from run to run.
+fn without_addresses(output: &str) -> String {
+    let mut pieces = output.split(" at 0x");
+    let first = pieces.next().into_iter();
+    first.chain(pieces.map(|piece| piece.trim_start_matches(|digit: char| digit.is_ascii_hexdigit()))).collect()
 }
 
 /// Another thread's child could inherit a handle that is open for writing, and so keep the file from running.
