@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use nilpy_optimiser::explain::Explanation;
-use nilpy_passes::Toolchain;
+use nilpy_passes::{Extent, Toolchain};
 pub use nilpy_passes::{Mode, Options, Stage};
 
 use crate::{Diagnostic, cache_directory, target};
@@ -30,10 +30,7 @@ pub fn explain(file: &Path, options: &Options) -> Result<Explanation, Diagnostic
 }
 
 fn toolchain<'a>(options: &Options, cache: &'a Path) -> Result<Toolchain<'a>, Diagnostic> {
-    Ok(Toolchain {
-        eval_image: target::image_bytes(options.target, true)?,
-        plain_image: target::image_bytes(options.target, false)?,
-        encode: target::encoder(options.target),
-        cache,
-    })
+    let [core, modules, eval] =
+        [Extent::Core, Extent::Modules, Extent::Eval].map(|it| target::image_bytes(options.target, it));
+    Ok(Toolchain { images: [core?, modules?, eval?], encode: target::encoder(options.target), cache })
 }

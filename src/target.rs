@@ -1,5 +1,6 @@
 //! For each architecture: its runtime images, its back end, and how to run its executables here.
 
+use nilpy_passes::Extent;
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -11,23 +12,21 @@ use nilpy_link::{Image, Target};
 
 use crate::Diagnostic;
 
-/// From `build.rs`: the architecture, whether the image has the eval library, and its bytes.
-static IMAGES: &[(&str, bool, &[u8])] = include!(concat!(env!("OUT_DIR"), "/images.rs"));
+/// From `build.rs`: the architecture, the image's extent, and its bytes.
+static IMAGES: &[(&str, Extent, &[u8])] = include!(concat!(env!("OUT_DIR"), "/images.rs"));
 
 /// The targets whose runtime was built.
 pub fn available() -> impl Iterator<Item = Target> {
     Target::ALL.into_iter().filter(|target| IMAGES.iter().any(|&(architecture, ..)| architecture == target.name()))
 }
 
-/// The smallest image that will do.
-pub fn image(target: Target, needs_eval: bool) -> Result<Image<'static>, Diagnostic> {
-    Ok(Image::new(target, image_bytes(target, needs_eval)?))
+pub fn core_image(target: Target) -> Result<Image<'static>, Diagnostic> {
+    Ok(Image::new(target, image_bytes(target, Extent::Core)?))
 }
 
-pub fn image_bytes(target: Target, needs_eval: bool) -> Result<&'static [u8], Diagnostic> {
+pub fn image_bytes(target: Target, extent: Extent) -> Result<&'static [u8], Diagnostic> {
     let name = target.name();
-    let suitable = IMAGES.iter().filter(|&&(architecture, has_eval, _)| architecture == name && has_eval >= needs_eval);
-    let &(.., bytes) = suitable.min_by_key(|&&(_, has_eval, _)| has_eval).ok_or_else(|| {
+    let &(.., bytes) = IMAGES.iter().find(|&&(architecture, own, _)| (architecture, own) == (name, extent)).ok_or_else(|| {
         Diagnostic::new(format!("this nilpy was built without the {name} runtime")).help(format!(
             "run `rustup target add {name}-unknown-linux-gnu` and `apt install gcc-{}-linux-gnu`, then install nilpy again",
             name.replace('_', "-")
@@ -38,18 +37,8 @@ pub fn image_bytes(target: Target, needs_eval: bool) -> Result<&'static [u8], Di
 
 pub fn encoder(target: Target) -> fn(Function) -> Object {
     match target {
-        Target::X64 => |function| encode(Target::X64, function),
-        Target::Aarch64 => |function| encode(Target::Aarch64, function),
-    }
-}
-
-pub fn encode(target: Target, function: Function) -> Object {
-    if cfg!(debug_assertions) {
-        function.verify().unwrap_or_else(|problem| panic!("invalid machine IR in {problem}\n{function}"));
-    }
-    match target {
-        Target::X64 => nilpy_backend_x64::compile(function),
-        Target::Aarch64 => nilpy_backend_aarch64::compile(function),
+        Target::X64 => nilpy_backend_x64::compile,
+        Target::Aarch64 => nilpy_backend_aarch64::compile,
     }
 }
 

@@ -177,3 +177,92 @@ fn run_rebuilds_only_after_a_change() {
         echo 'print(2)' > part.py; nilpy run main.py; rm -r $cache";
     assert_eq!(project.output(script), "1\n1\nkept\n2\n");
 }
+
+#[test]
+fn a_script_can_name_nilpy_as_its_interpreter() {
+    let project = Project::with(&[("tool", "#!/usr/bin/env -S nilpy run\nimport sys\nprint(sys.argv[1:])\n")]);
+    assert_eq!(project.output("chmod +x tool && PATH=$(dirname $NILPY):$PATH ./tool --flag"), "['--flag']\n");
+}
+
+#[test]
+fn the_line_table_names_each_line_of_a_typed_body() {
+    let source = "def total(n):\n    t = 0\n    for i in range(n):\n        t += i * i\n    return t\nprint(total(9))\n";
+    let script = "nilpy build sums.py
+        start=0x$(nm sums | grep ' __main__:total$' | cut -d' ' -f1)
+        for offset in $(seq 0 400); do printf '%x\\n' $((start + offset)); done | addr2line -sf -e sums | paste - - | sort -u";
+    let places = Project::with(&[("sums.py", source)]).output(script);
+    assert!(places.contains("__main__:total\tsums.py:3\n") && places.contains("__main__:total\tsums.py:4\n"), "{places}");
+}
+
+#[test]
+fn only_g_keeps_the_names_of_the_runtime() {
+    let script = "nilpy build hello.py -o plain && nilpy build -g hello.py -o named && ./named && nm plain named";
+    let output = hello().output(script);
+    let (plain, named) = output.split_once("named:").unwrap();
+    assert!(!plain.contains("nilpy_runtime") && named.contains("nilpy_runtime"));
+}
+
+#[test]
+fn an_executable_carries_only_the_part_of_the_runtime_that_it_can_reach() {
+    let project = Project::with(&[("a.py", "import sys\n"), ("b.py", "import zlib\n"), ("c.py", "eval('1')\n")]);
+    let sizes = project.output("for name in a b c; do nilpy build $name.py && ./$name && wc -c < $name; done");
+    let sizes: Vec<usize> = sizes.lines().map(|size| size.parse().unwrap()).collect();
+    assert!(sizes[0] + 500_000 < sizes[1] && sizes[1] + 500_000 < sizes[2], "{sizes:?}");
+}
+
+#[test]
+fn the_checking_mode_fails_guards_and_collects() {
+    let source = "\
+import gc
+rounds = []
+gc.callbacks.append(lambda phase, details: rounds.append(phase))
+def total(items):
+    return sum(len([item]) for item in items)
+print(total(list(range(200000))), len(rounds) > 20)
+";
+    let project = Project::with(&[("a.py", source)]);
+    assert_eq!(project.output("nilpy run a.py && nilpy run --check a.py"), "200000 False\n200000 True\n");
+}
+
+/// Only a debug runtime has these hooks.
+#[cfg(debug_assertions)]
+mod debug_runtime {
+    use super::Project;
+
+    #[test]
+    fn the_checking_mode_reports_a_wrong_count() {
+        for (change, fault) in [(1, "a list was leaked"), (-1, "a list was released twice")] {
+            let source = format!("import sys\nfirst = second = []\nsys._miscount(first, {change})\n");
+            let outcome = Project::with(&[("a.py", &source)]).shell("nilpy run --check a.py");
+            assert!(outcome.status == Some(70) && outcome.stderr.contains(fault), "{}", outcome.stderr);
+        }
+    }
+
+    #[test]
+    fn a_call_through_a_value_allocates_nothing() {
+        let source = "\
+import sys
+def plain(a, b): return a + b
+def defaults(a, b, c=3, *, d=4): return a + b + c + d
+def adder(k): return lambda a, b: a + b + k
+class Counter:
+    def add(self, a, b): return a + b
+def allocations(function, calls):
+    before = sys._allocations()
+    for i in range(calls):
+        function(i, 1)
+    return sys._allocations() - before
+for name, function in [('plain', plain), ('defaults', defaults), ('closure', adder(1)), ('method', Counter().add), ('control', slice)]:
+    hidden = vars().get('func' + 'tion')
+    allocations(hidden, 100)
+    print(name, allocations(hidden, 1000) - allocations(hidden, 100))
+";
+        let project = Project::with(&[("a.py", source)]);
+        let expected = "plain 0\ndefaults 0\nclosure 0\nmethod 0\ncontrol 900\n";
+        assert_eq!(project.output("nilpy run a.py"), expected);
+        assert_eq!(project.output("nilpy run -O0 a.py"), expected);
+        // What typed code allocates in place is not counted, but shows in its IR.
+        let typed = project.output("nilpy build a.py --emit typed | awk '/^typed/ { keep = /allocations:$/ } keep'");
+        assert!(typed.contains("Call(") && !typed.contains("allocate "), "{typed}");
+    }
+}

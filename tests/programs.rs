@@ -1,5 +1,5 @@
-//! Runs each `tests/programs/TOPIC/NAME.py` under CPython; then interpreted, at `-O0` and optimised; then optimised for
-//! each other target. Output and exit status must agree, and after a failure so must the last line of standard error.
+//! Runs each `tests/programs/TOPIC/NAME.py` under CPython; then interpreted, at `-O0`, in the checking mode and
+//! optimised; then optimised for each other target. Output and exit status must agree, and after a failure so must the last line of standard error.
 //!
 //! The examples are run too. A file that starts with `_`, or lies deeper, is a module for the programs to import.
 
@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode, Stdio};
 use libtest_mimic::{Arguments, Failed, Trial};
 use nilpy::{Target, target};
 
-const MODES: [&str; 3] = ["--interpret", "-O0", "-O1"];
+const MODES: [&str; 4] = ["--interpret", "-O0", "--check", "-O1"];
 const SECONDS: &str = "120";
 
 fn main() -> ExitCode {
@@ -43,7 +43,7 @@ fn check(program: &Path, target: Target) -> Result<(), Failed> {
     let executable = directory.path().join("program");
     // Emulation and the examples are slow, and the default build has generic bodies and interpreted code too.
     let is_quick = target == Target::HOST && !program.starts_with("examples");
-    for &mode in if is_quick { &MODES[..] } else { &MODES[2..] } {
+    for &mode in if is_quick { &MODES[..] } else { &MODES[3..] } {
         let mut build = Command::new(env!("CARGO_BIN_EXE_nilpy"));
         build.args(["build", "--python", cpython()]).env("NILPY_CACHE", env!("CARGO_TARGET_TMPDIR"));
         let built = build.args([mode, "--target", target.name(), "-o"]).arg(&executable).arg(program).output()?;

@@ -78,7 +78,12 @@ impl Encoder for Aarch64 {
                 let memory = self.memory(frame, width, &address);
                 self.add_to_memory(width, memory, amount);
             }
-            Inst::Copy { .. } | Inst::Checked { .. } | Inst::CountDown { .. } | Inst::Call(_) | Inst::Guard { .. } => {
+            Inst::Copy { .. }
+            | Inst::Checked { .. }
+            | Inst::CountDown { .. }
+            | Inst::Call(_)
+            | Inst::Guard { .. }
+            | Inst::Line(_) => {
                 unreachable!("`{inst}` is emitted in parts")
             }
         }

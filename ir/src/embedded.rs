@@ -26,6 +26,8 @@ pub struct Program<'a> {
     pub search_path: Vec<&'a str>,
     /// The optimiser's tables.
     pub typed: &'a [u8],
+    /// Run in the checking mode.
+    pub is_checked: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,7 +2,6 @@
 
 use std::io::{IsTerminal, Write};
 use std::path::Path;
-use std::sync::Once;
 
 use nilpy_ir::embedded;
 use serde::Serialize;
@@ -13,7 +12,12 @@ pub struct Cache<'a>(pub &'a Path);
 
 impl Cache<'_> {
     /// An entry appears whole or not at all, and ends in a checksum, so builds may overlap or be interrupted.
-    pub fn get_or_make<T: Serialize + DeserializeOwned>(&self, key: impl Serialize, make: impl FnOnce() -> T) -> T {
+    pub fn get_or_make<T: Serialize + DeserializeOwned>(
+        &self,
+        key: impl Serialize,
+        module: &str,
+        make: impl FnOnce() -> T,
+    ) -> T {
         let folder = self.0.join("modules");
         let path = folder.join(format!("{:032x}", xxh3_128(&embedded::encode(&(env!("FINGERPRINT"), key)))));
         if let Ok(bytes) = std::fs::read(&path)
@@ -22,8 +26,9 @@ impl Cache<'_> {
         {
             return embedded::decode(content);
         }
-        announce_work();
+        show_progress(format_args!("Compiling {module}, which later builds will reuse"));
         let value = make();
+        show_progress(format_args!(""));
         // A cache that cannot be written only costs time.
         let _ = store(&folder, &path, &embedded::encode(&value));
         value
@@ -37,10 +42,10 @@ fn store(folder: &Path, path: &Path, content: &[u8]) -> std::io::Result<()> {
     Ok(file.persist(path).map(drop)?)
 }
 
-/// A build with a cold cache takes seconds, so it says why, once, to someone who is watching.
-fn announce_work() {
-    static ANNOUNCEMENT: Once = Once::new();
+/// A build with a cold cache takes seconds, so it keeps one line up to date for someone who is watching.
+fn show_progress(status: std::fmt::Arguments) {
+    const ERASE_LINE: &str = "\r\x1b[K";
     if std::io::stderr().is_terminal() {
-        ANNOUNCEMENT.call_once(|| eprintln!("Compiling library modules; later builds will reuse them."));
+        eprint!("{ERASE_LINE}{:.79}", status.to_string());
     }
 }

@@ -7,6 +7,7 @@ mod program;
 mod typed;
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use nilpy_abi::plan::CodeRef;
 use nilpy_codegen::Object;
@@ -39,22 +40,61 @@ pub struct Options {
     pub python: Option<PathBuf>,
     /// Modules that the program imports by computed names.
     pub include: Vec<String>,
+    /// Verify each IR, and have the executable fail guards, collect cycles constantly and audit its counts.
+    pub check: bool,
+    /// Keep the names of the runtime's functions too, for a debugger or a profiler.
+    pub runtime_symbols: bool,
     pub optimiser: nilpy_optimiser::Options,
 }
 
 impl Options {
     pub fn new(target: Target, mode: Mode) -> Self {
-        Self { target, mode, python: None, include: Vec::new(), optimiser: Default::default() }
+        Self {
+            target,
+            mode,
+            python: None,
+            include: Vec::new(),
+            check: false,
+            runtime_symbols: false,
+            optimiser: Default::default(),
+        }
     }
+
+    fn verifies(&self) -> bool {
+        self.check || cfg!(debug_assertions)
+    }
+}
+
+/// How much of the runtime an image has. Each has all that those before it do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Extent {
+    #[default]
+    Core,
+    /// With the native modules.
+    Modules,
+    /// With the eval library.
+    Eval,
 }
 
 /// What the pipeline needs for its target.
 pub struct Toolchain<'a> {
-    /// The runtime image with the eval library.
-    pub eval_image: &'a [u8],
-    pub plain_image: &'a [u8],
+    /// One for each [`Extent`].
+    pub images: [&'a [u8]; 3],
     pub encode: fn(machine::Function) -> Object,
     pub cache: &'a Path,
+}
+
+impl<'a> Toolchain<'a> {
+    fn image(&self, extent: Extent, options: &Options) -> Image<'a> {
+        Image::new(options.target, self.images[extent as usize])
+    }
+
+    fn compile(&self, function: machine::Function, options: &Options) -> Object {
+        if options.verifies() {
+            function.verify().unwrap_or_else(|problem| panic!("invalid machine IR in {problem}\n{function}"));
+        }
+        (self.encode)(function)
+    }
 }
 
 pub struct Built {
@@ -68,26 +108,22 @@ pub struct Built {
 pub fn build(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<Built, Problem> {
     on_large_stacks(|| {
         let program = Program::load(file, options, toolchain)?;
-        let mut image = image_for(&program, options, toolchain);
-        let typed =
-            typed::optimise(&program, options).map(|optimised| typed::compile(optimised, &mut image, toolchain));
+        let mut image = toolchain.image(program.extent, options);
+        let typed = typed::optimise(&program, options)
+            .map(|optimised| typed::compile(optimised, &mut image, options, toolchain));
         let typed = typed.unwrap_or_default();
         let entry = TypedEntry { enter: image.symbol("enter_typed") };
         let modules = program.modules.par_iter().enumerate().map(|(index, module)| match &module.content {
-            Content::User(core) => module::compile(core, options.mode, toolchain, |id| {
+            Content::User(core) => module::compile(core, Some(index as u32), options, toolchain, |id| {
                 let code = CodeRef { module: index as u32, code: id.into_raw().into_u32() };
                 typed.take_frames.binary_search(&code).is_ok().then_some(entry)
             }),
             Content::Library(source) => module::compile_library(source, module, options, toolchain),
             Content::Source | Content::Folder => Compiled::default(),
         });
-        let executable = link(&program, image, modules.collect(), typed.bodies, &typed.tables);
+        let executable = link(&program, options, image, modules.collect(), typed);
         Ok(Built { executable, inputs: program.inputs(), notes: program.notes })
     })
-}
-
-fn image_for<'a>(program: &Program, options: &Options, toolchain: &Toolchain<'a>) -> Image<'a> {
-    Image::new(options.target, if program.needs_eval { toolchain.eval_image } else { toolchain.plain_image })
 }
 
 /// An IR that can be printed.
@@ -112,10 +148,10 @@ pub fn emit(file: &Path, options: &Options, toolchain: &Toolchain, stage: Stage)
                 lines(typed::optimise(&program, options).into_iter().flat_map(|optimised| optimised.functions))
             }
             Stage::Machine => {
-                let mut image = image_for(&program, options, toolchain);
+                let mut image = toolchain.image(program.extent, options);
                 let typed =
                     typed::optimise(&program, options).map(|mut optimised| typed::lower(&mut optimised, &mut image).0);
-                let generic = modules.flat_map(|core| module::generic_bodies(core, |_| None).collect::<Vec<_>>());
+                let generic = modules.flat_map(|core| module::generic_bodies(core, None, |_| None).collect::<Vec<_>>());
                 lines(typed.into_iter().flatten().chain(generic))
             }
         })
@@ -132,13 +168,20 @@ pub fn explain(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<
 
 /// Runs the work, and whatever it does in parallel, on stacks that are deep enough for the front end.
 fn on_large_stacks<T: Send>(work: impl FnOnce() -> Result<T, Problem> + Send) -> Result<T, Problem> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(nilpy_frontend::STACK_BYTES).build();
-    pool.map_err(|error| Problem::new(format!("cannot start threads: {error}")))?.install(work)
+    static POOL: LazyLock<Result<rayon::ThreadPool, rayon::ThreadPoolBuildError>> =
+        LazyLock::new(|| rayon::ThreadPoolBuilder::new().stack_size(nilpy_frontend::STACK_BYTES).build());
+    POOL.as_ref().map_err(|error| Problem::new(format!("cannot start threads: {error}")))?.install(work)
 }
 
-/// `objects` are the typed bodies, which come first, and `typed` the tables that go with them.
-fn link(program: &Program, image: Image, modules: Vec<Compiled>, mut objects: Vec<Object>, typed: &[u8]) -> Vec<u8> {
-    let mut placed = Vec::new();
+/// The typed bodies come first.
+fn link(
+    program: &Program,
+    options: &Options,
+    mut image: Image,
+    modules: Vec<Compiled>,
+    typed: typed::Typed,
+) -> Vec<u8> {
+    let (mut objects, mut placed) = (typed.bodies, Vec::new());
     for Compiled { codes, bodies } in modules {
         placed.push((codes, objects.len() as u32));
         objects.extend(bodies);
@@ -159,7 +202,12 @@ fn link(program: &Program, image: Image, modules: Vec<Compiled>, mut objects: Ve
         missing_modules: program.missing_modules.iter().map(String::as_str).collect(),
         prefix: &program.prefix,
         search_path: program.search_path.iter().map(String::as_str).collect(),
-        typed,
+        typed: &typed.tables,
+        is_checked: options.check,
     });
-    image.link(&objects, &table)
+    if !options.runtime_symbols {
+        image.drop_symbols();
+    }
+    let sources: Vec<&str> = program.modules.iter().map(|module| module.path.as_str()).collect();
+    image.link(&objects, &table, &sources)
 }

@@ -8,7 +8,7 @@ use nilpy_link::Image;
 use nilpy_optimiser::{Addresses, Optimised, UserModule};
 use rayon::prelude::*;
 
-use crate::program::Program;
+use crate::program::{Content, Program};
 use crate::{Mode, Options, Toolchain};
 
 #[derive(Default)]
@@ -26,9 +26,21 @@ pub fn user_modules(program: &Program) -> Vec<UserModule<'_>> {
 }
 
 pub fn optimise(program: &Program, options: &Options) -> Option<Optimised> {
-    let optimised = (options.mode == Mode::Optimised)
-        .then(|| nilpy_optimiser::optimise(&user_modules(program), &options.optimiser))?;
-    if cfg!(debug_assertions) {
+    (options.mode == Mode::Optimised).then_some(())?;
+    let library = || {
+        (0..).zip(&program.modules).filter_map(|(index, module)| match &module.content {
+            Content::Library(bytes) => Some((index, module, bytes)),
+            _ => None,
+        })
+    };
+    let load = |name: &str| {
+        let (index, module, bytes) = library().find(|(_, module, _)| module.name == name)?;
+        Some((index, crate::module::library_core(bytes, module, options.mode)?))
+    };
+    let names: Vec<&str> = library().map(|(_, module, _)| module.name.as_str()).collect();
+    let settings = nilpy_optimiser::Options { fail_guards: options.check, ..options.optimiser.clone() };
+    let optimised = nilpy_optimiser::optimise(&user_modules(program), &names, load, &settings);
+    if options.verifies() {
         optimised
             .functions
             .iter()
@@ -50,14 +62,14 @@ pub fn lower(optimised: &mut Optimised, image: &mut Image) -> (Vec<machine::Func
     (functions.map(|function| nilpy_optimiser::lower(function, &addresses)).collect(), addresses.data)
 }
 
-pub fn compile(mut optimised: Optimised, image: &mut Image, toolchain: &Toolchain) -> Typed {
+pub fn compile(mut optimised: Optimised, image: &mut Image, options: &Options, toolchain: &Toolchain) -> Typed {
     let (functions, data_address) = lower(&mut optimised, image);
     let with_frames = optimised.plan.functions.iter().filter(|function| function.body.is_some());
     let take_frames = with_frames.map(|function| function.code).collect();
     let tables =
         Tables { plan: optimised.plan, data_address, exits: optimised.exits.iter().map(Vec::as_slice).collect() };
     Typed {
-        bodies: functions.into_par_iter().map(toolchain.encode).collect(),
+        bodies: functions.into_par_iter().map(|function| toolchain.compile(function, options)).collect(),
         tables: plan::encode(&tables),
         take_frames,
     }

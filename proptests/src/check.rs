@@ -11,7 +11,7 @@ use std::process::Command;
 use nilpy::{Mode, Options, Target, target};
 use nilpy_optimiser::explain::Explanation;
 use nilpy_optimiser::{Costs, Faults};
-use proptest::strategy::ValueTree;
+use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use tempfile::TempDir;
 
@@ -26,6 +26,11 @@ pub enum Configuration {
     CPython,
     Interpreter,
     Generic(Target),
+    /// As users build, and perhaps in the checking mode.
+    Default {
+        target: Target,
+        check: bool,
+    },
     /// The lowerings named in `forced` are picked wherever they are sound.
     Optimised {
         target: Target,
@@ -46,6 +51,11 @@ pub const FORCINGS: [&[&str]; 5] = [
 /// The number in an environment variable, if it is set.
 pub fn setting(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
+}
+
+/// The system's CPython, if there is one: a version manager's wrapper takes longer to start than most tests do to run.
+pub fn cpython() -> &'static str {
+    ["/usr/bin/python3.11"].into_iter().find(|path| Path::new(path).exists()).unwrap_or("python3.11")
 }
 
 /// Always the same cases, unless `NILPY_SEED` is set.
@@ -86,8 +96,8 @@ impl Batch {
     pub fn outputs(&self, configuration: Configuration) -> Vec<String> {
         let command = match configuration {
             Configuration::CPython => {
-                let mut command = Command::new("python3.11");
-                command.arg("-B").arg(self.main());
+                let mut command = Command::new(cpython());
+                command.args(["-B", "-W", "ignore"]).arg(self.main());
                 command
             }
             _ => match self.build(configuration) {
@@ -139,22 +149,25 @@ impl Configuration {
 }
 
 fn options(configuration: Configuration) -> Options {
-    match configuration {
+    let options = match configuration {
         Configuration::CPython | Configuration::Interpreter => Options::new(Target::HOST, Mode::Interpreted),
         Configuration::Generic(target) => Options::new(target, Mode::Generic),
+        Configuration::Default { target, check } => Options { check, ..Options::new(target, Mode::Optimised) },
         Configuration::Optimised { target, forced, faults } => {
             let costs = Costs { free: forced.iter().map(ToString::to_string).collect() };
             Options {
-                optimiser: nilpy_optimiser::Options { costs, faults, type_everything: true },
+                optimiser: nilpy_optimiser::Options { costs, faults, type_everything: true, fail_guards: false },
                 ..Options::new(target, Mode::Optimised)
             }
         }
-    }
+    };
+    Options { python: Some(cpython().into()), ..options }
 }
 
-/// A program on which a configuration and the reference interpreter disagree.
+/// A program on which two configurations disagree.
 pub struct Disagreement {
     pub program: Program,
+    pub reference: Configuration,
     pub configuration: Configuration,
     pub expected: String,
     pub actual: String,
@@ -162,34 +175,34 @@ pub struct Disagreement {
 
 impl std::fmt::Debug for Disagreement {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { program, configuration, expected, actual } = self;
+        let Self { program, reference, configuration, expected, actual } = self;
         write!(
             f,
-            "{configuration:?} disagrees on{program:?}\nthe interpreter prints\n{expected}\nand this prints\n{actual}"
+            "{configuration:?} disagrees on{program:?}\n{reference:?} prints\n{expected}\nand this prints\n{actual}"
         )
     }
 }
 
-fn disagreement(program: Program, configuration: Configuration) -> Option<Disagreement> {
+fn disagreement(program: Program, reference: Configuration, configuration: Configuration) -> Option<Disagreement> {
     let batch = Batch::new(std::slice::from_ref(&program));
-    let [expected, actual] =
-        [Configuration::Interpreter, configuration].map(|configuration| batch.outputs(configuration).concat());
-    (expected != actual).then_some(Disagreement { program, configuration, expected, actual })
+    let [expected, actual] = [reference, configuration].map(|configuration| batch.outputs(configuration).concat());
+    (expected != actual).then_some(Disagreement { program, reference, configuration, expected, actual })
 }
 
 /// The first disagreement among the programs, shrunk in at most `steps`.
 pub fn find_disagreement(
     mut cases: Vec<impl ValueTree<Value = Program>>,
+    reference: Configuration,
     configurations: &[Configuration],
     steps: usize,
 ) -> Option<Disagreement> {
     let programs: Vec<Program> = cases.iter().map(ValueTree::current).collect();
     let batch = Batch::new(&programs);
-    let expected = batch.outputs(Configuration::Interpreter);
+    let expected = batch.outputs(reference);
     assert_eq!(
         expected.len(),
         programs.len() + 1,
-        "the interpreter stopped on{:?}{expected:?}",
+        "{reference:?} stopped on{:?}{expected:?}",
         programs[expected.len() - 1]
     );
     configurations.iter().find_map(|&configuration| {
@@ -197,11 +210,13 @@ pub fn find_disagreement(
         let first = (0..expected.len()).find(|&index| actual.get(index) != Some(&expected[index]))?;
         // A crash may come later than its cause, and a panic says nothing about which program it was for.
         let mut suspects = (first..programs.len()).chain(0..first);
-        let alone = suspects.find_map(|index| Some((index, disagreement(programs[index].clone(), configuration)?)));
+        let alone =
+            suspects.find_map(|index| Some((index, disagreement(programs[index].clone(), reference, configuration)?)));
         Some(match alone {
             Some((index, found)) => shrink(&mut cases[index], found, steps),
             None => Disagreement {
                 program: Program(programs.iter().map(|program| format!("{}# {SEPARATOR}\n", program.0)).collect()),
+                reference,
                 configuration,
                 expected: expected[first].clone(),
                 actual: actual.get(first).cloned().unwrap_or_default(),
@@ -216,9 +231,23 @@ fn shrink(case: &mut impl ValueTree<Value = Program>, mut smallest: Disagreement
         if !has_candidate {
             break;
         }
-        let found = disagreement(case.current(), smallest.configuration);
+        let found = disagreement(case.current(), smallest.reference, smallest.configuration);
         has_candidate = if found.is_some() { case.simplify() } else { case.complicate() };
         smallest = found.unwrap_or(smallest);
     }
     smallest
+}
+
+/// So many programs, in batches. They are always the same, unless `NILPY_SEED` is set.
+pub fn batches<S: Strategy>(strategy: S, programs: usize, size: usize) -> impl Iterator<Item = Vec<S::Tree>> {
+    let mut runner = runner(0);
+    let mut tree = move || strategy.new_tree(&mut runner).expect("nothing is filtered out");
+    (0..programs.div_ceil(size)).map(move |_| (0..size).map(|_| tree()).collect())
+}
+
+/// The targets other than the host. When all were asked for, one that is missing must fail and not be skipped.
+pub fn other_targets() -> impl Iterator<Item = Target> {
+    let is_wanted =
+        |own: Target| option_env!("NILPY_TARGETS") == Some("all") || target::available().any(|it| it == own);
+    Target::ALL.into_iter().filter(move |&target| target != Target::HOST && is_wanted(target))
 }

@@ -4,18 +4,17 @@
 
 use std::collections::BTreeSet;
 
-use nilpy::{Target, target};
+use nilpy::Target;
 use nilpy_optimiser::Faults;
-use nilpy_proptests::check::{Batch, Configuration, FORCINGS, find_disagreement, runner, setting};
+use nilpy_proptests::check::{self, Batch, Configuration, FORCINGS, find_disagreement, setting};
 use nilpy_proptests::program::{Program, program};
-use proptest::strategy::{Strategy, ValueTree};
+use proptest::strategy::ValueTree;
 
 const BATCH: usize = 25;
 const SHRINKING_STEPS: usize = 1500;
 
 fn batches(programs: usize) -> impl Iterator<Item = Vec<impl ValueTree<Value = Program>>> {
-    let (mut runner, strategy) = (runner(0), program());
-    (0..programs.div_ceil(BATCH)).map(move |_| (0..BATCH).map(|_| strategy.new_tree(&mut runner).unwrap()).collect())
+    check::batches(program(), programs, BATCH)
 }
 
 fn programs() -> usize {
@@ -24,18 +23,14 @@ fn programs() -> usize {
 
 fn assert_agreement(programs: usize, configurations: &[Configuration]) {
     for (index, batch) in batches(programs).enumerate() {
-        if let Some(found) = find_disagreement(batch, configurations, SHRINKING_STEPS) {
+        if let Some(found) = find_disagreement(batch, Configuration::Interpreter, configurations, SHRINKING_STEPS) {
             panic!("after {} programs, {found:?}", index * BATCH);
         }
     }
 }
 
 fn every_lowering(target: Target) -> Vec<Configuration> {
-    FORCINGS
-        .iter()
-        .map(|forced| Configuration::optimised(target, forced))
-        .chain([Configuration::Generic(target)])
-        .collect()
+    FORCINGS.iter().map(|forced| Configuration::optimised(target, forced)).collect()
 }
 
 #[test]
@@ -45,12 +40,7 @@ fn every_lowering_agrees_with_the_interpreter() {
 
 #[test]
 fn other_targets_agree_with_the_interpreter() {
-    let targets = if option_env!("NILPY_TARGETS") == Some("all") {
-        Target::ALL.into()
-    } else {
-        target::available().collect::<Vec<_>>()
-    };
-    for target in targets.into_iter().filter(|&target| target != Target::HOST) {
+    for target in check::other_targets() {
         assert_agreement(programs().div_ceil(2), &every_lowering(target));
     }
 }
@@ -77,7 +67,7 @@ fn the_generators_reach_every_lowering() {
 
 fn assert_caught(faults: Faults) {
     let unsound = [Configuration::Optimised { target: Target::HOST, forced: &["copy"], faults }];
-    assert!(batches(500).any(|batch| find_disagreement(batch, &unsound, 0).is_some()));
+    assert!(batches(500).any(|batch| find_disagreement(batch, Configuration::Interpreter, &unsound, 0).is_some()));
 }
 
 #[test]

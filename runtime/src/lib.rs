@@ -9,8 +9,6 @@
 extern crate self as nilpy_runtime;
 
 #[doc(hidden)]
-pub use nilpy_abi::export;
-
 pub mod builtins;
 pub mod classes;
 pub mod codecs;

@@ -60,6 +60,12 @@ struct Settings {
     /// Also carry a module, or a package's modules, that the program imports by a computed name
     #[arg(long, value_name = "MODULE")]
     include: Vec<String>,
+    /// Keep the names of the runtime's own functions, for gdb and perf
+    #[arg(short = 'g')]
+    runtime_symbols: bool,
+    /// Look for bugs in nilpy: verify each pass, fail guards on purpose, and audit the heap at exit
+    #[arg(long)]
+    check: bool,
     /// Use the reference interpreter, and generate no code
     #[arg(long, hide = true)]
     interpret: bool,
@@ -72,7 +78,13 @@ impl Settings {
             (false, 0) => Mode::Generic,
             (false, _) => Mode::Optimised,
         };
-        Options { python: self.python.clone(), include: self.include.clone(), ..Options::new(self.target, mode) }
+        Options {
+            python: self.python.clone(),
+            include: self.include.clone(),
+            check: self.check,
+            runtime_symbols: self.runtime_symbols,
+            ..Options::new(self.target, mode)
+        }
     }
 }
 

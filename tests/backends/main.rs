@@ -32,36 +32,40 @@ fn start(target: Target, main: u32, data: u64) -> Object {
         }
     };
     let relocations = vec![Relocation { return_offset, symbol: Symbol::Function(main) }];
-    Object { name: "start".into(), code, relocations, call_sites: Vec::new() }
+    Object { lines: Vec::new(), name: "start".into(), code, relocations, call_sites: Vec::new() }
 }
 
 fn check(target: Target) {
     const ENTRY_FIELD: usize = 24;
-    let image = || target::image(target, false).unwrap_or_else(|error| panic!("{error}"));
+    let image = || target::core_image(target).unwrap_or_else(|error| panic!("{error}"));
     let text_of = |executable: &[u8]| {
         use object::{Object, ObjectSection};
         let file = object::read::elf::ElfFile64::<object::Endianness>::parse(executable).unwrap();
         file.section_by_name(".nilpy.text").unwrap().address()
     };
-    let (text, data) = (text_of(&image().link(&[], &[])), image().reserve(MEMORY_BYTES));
+    let encode = |function: nilpy_ir::machine::Function| {
+        function.verify().unwrap();
+        target::encoder(target)(function)
+    };
+    let (text, data) = (text_of(&image().link(&[], &[], &[])), image().reserve(MEMORY_BYTES));
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("program");
 
     for seed in 0..std::env::var("PROPTEST_CASES").map_or(PROGRAMS, |cases| cases.parse().unwrap()) {
         // The two functions that are called by address come first, so that their addresses are known.
         let unplaced = generate::program(seed, Addresses { data, exit_handler: text, on_zero: text });
-        let handler = target::encode(target, unplaced.into_iter().next().unwrap());
+        let handler = encode(unplaced.into_iter().next().unwrap());
         let size = |object: &Object| object.code.len().next_multiple_of(Object::ALIGNMENT) as u64;
         let addresses = Addresses { data, exit_handler: text, on_zero: text + size(&handler) };
         let functions = generate::program(seed, addresses);
         let expected = evaluate::run(&functions, addresses);
 
-        let mut objects: Vec<_> = functions.into_iter().map(|function| target::encode(target, function)).collect();
+        let mut objects: Vec<_> = functions.into_iter().map(encode).collect();
         let entry = text + objects.iter().map(size).sum::<u64>();
         objects.push(start(target, objects.len() as u32 - 1, data));
         let mut image = image();
         image.reserve(MEMORY_BYTES);
-        let mut executable = image.link(&objects, &[]);
+        let mut executable = image.link(&objects, &[], &[]);
         executable[ENTRY_FIELD..][..8].copy_from_slice(&entry.to_le_bytes());
         fs::write(&path, executable).unwrap();
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();

@@ -90,6 +90,9 @@ impl Op {
             | Self::GetItem { object: left, index: right }
             | Self::DeleteItem { object: left, index: right } => all(&[*left, *right]),
             Self::SetItem { object, index, value } => all(&[*object, *index, *value]),
+            Self::SetSlice { object, bounds: [start, stop, step], value } => {
+                all(&[*object, *start, *stop, *step, *value])
+            }
             Self::GetSlice { object, bounds: [start, stop, step] } => all(&[*object, *start, *stop, *step]),
             Self::RangeStart { bounds, .. } => all(bounds),
             Self::Call { callee, arguments, .. } => {

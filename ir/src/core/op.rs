@@ -96,6 +96,11 @@ pub enum Op {
         bounds: [Operand; 3],
     },
 
+    SetSlice {
+        object: Operand,
+        bounds: [Operand; 3],
+        value: Operand,
+    },
     /// `GetAttr` for a call. For a plain method it gives the unbound function and puts the object in `receiver`;
     /// otherwise `receiver` stays unset.
     LoadMethod {

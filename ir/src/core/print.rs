@@ -104,6 +104,9 @@ impl Display for Op {
             Self::GetItem { object, index } => write!(f, "{object}[{index}]"),
             Self::SetItem { object, index, value } => write!(f, "{object}[{index}] = {value}"),
             Self::DeleteItem { object, index } => write!(f, "del {object}[{index}]"),
+            Self::SetSlice { object, bounds: [start, stop, step], value } => {
+                write!(f, "{object}[{start}:{stop}:{step}] = {value}")
+            }
             Self::GetSlice { object, bounds: [start, stop, step] } => write!(f, "{object}[{start}:{stop}:{step}]"),
             Self::LoadMethod { object, name, receiver } => write!(f, "method {object}.{name} -> {receiver}"),
             Self::Call { callee, receiver, arguments, keywords } => {

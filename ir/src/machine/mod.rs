@@ -363,11 +363,20 @@ pub enum Inst {
         on_zero: u64,
     },
     Call(Call),
+    /// Does nothing, but says where the code after it comes from.
+    Line(SourceLine),
     /// Exits unless the condition holds.
     Guard {
         condition: Condition,
         exit: ExitId,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct SourceLine {
+    /// A place in the list of sources that the linker is given.
+    pub file: u32,
+    pub line: u32,
 }
 
 #[derive(Clone, Debug)]

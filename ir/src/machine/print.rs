@@ -125,6 +125,7 @@ impl Display for Inst {
             Self::AddToMemory { width, address, amount, when } => {
                 write!(f, "{}{address} += {amount}{}", word(width), proviso(when))
             }
+            Self::Line(source) => write!(f, "# line {}", source.line),
             Self::CountDown { counter, when, on_zero } => {
                 write!(f, "count_down {} then {on_zero:#x}{}", name(counter), proviso(when))
             }

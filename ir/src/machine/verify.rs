@@ -134,6 +134,7 @@ impl<'a> Verifier<'a> {
             Inst::AddToMemory { address, when, .. } => {
                 self.address(&address).and(when.iter().try_for_each(|when| self.condition(when)))
             }
+            Inst::Line(_) => Ok(()),
             Inst::CountDown { counter, when, .. } => {
                 self.expect(Class::Word, [counter.into()]).and(when.iter().try_for_each(|when| self.condition(when)))
             }

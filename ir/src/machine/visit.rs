@@ -109,6 +109,7 @@ uses! { Inst:
     Inst::Load { address, .. } | Inst::AddressOf { address, .. } => [address],
     Inst::Store { address, source, .. } => [address, source],
     Inst::AddToMemory { address, when, .. } => [address, when],
+    Inst::Line(_) => [],
     Inst::CountDown { counter, when, .. } => [counter, when],
     Inst::Call(call) => [call],
 }
@@ -138,7 +139,11 @@ macro_rules! definitions {
             | Inst::Load { dst, .. }
             | Inst::AddressOf { dst, .. } => $one(dst),
             Inst::Call(Call { results, .. }) => results,
-            Inst::Store { .. } | Inst::AddToMemory { .. } | Inst::CountDown { .. } | Inst::Guard { .. } => $none,
+            Inst::Store { .. }
+            | Inst::AddToMemory { .. }
+            | Inst::CountDown { .. }
+            | Inst::Guard { .. }
+            | Inst::Line(_) => $none,
         }
     };
 }
@@ -160,6 +165,10 @@ impl Inst {
     }
 
     /// Whether it must run even if nothing reads what it defines.
+    pub fn is_line(&self) -> bool {
+        matches!(self, Self::Line(_))
+    }
+
     pub fn has_effect(&self) -> bool {
         self.definitions().is_empty() || matches!(self, Self::Call(_) | Self::Checked { .. })
     }

@@ -1,6 +1,7 @@
 //! Walks an allocated function in its final sequence, and drives the encoder: control flow, calls and exits.
 
 use nilpy_ir::graph::BlockId;
+use nilpy_ir::machine::SourceLine;
 use nilpy_ir::machine::{
     Call, Callee, CheckedOp, Class, Condition, Edge, ExitId, Function, Inst, Operand, Relation, Terminator, Value,
 };
@@ -27,6 +28,7 @@ pub fn run<E: Encoder>(function: &Function, frame: &Frame, sequence: &[Placed]) 
         detours: Vec::new(),
         callees: Vec::new(),
         sites: Vec::new(),
+        lines: Vec::new(),
     };
     emitter.receive_parameters();
     let liveness = Liveness::new(function, frame);
@@ -62,6 +64,7 @@ struct Emitter<'a, E> {
     /// These two are keyed by return address.
     callees: Vec<(Label, Symbol)>,
     sites: Vec<(Label, u32)>,
+    lines: Vec<(Label, SourceLine)>,
 }
 
 impl<E: Encoder> Emitter<'_, E> {
@@ -84,6 +87,7 @@ impl<E: Encoder> Emitter<'_, E> {
                 .iter()
                 .map(|&(at, symbol)| Relocation { return_offset: offset(at), symbol })
                 .collect(),
+            lines: self.lines.iter().map(|&(at, line)| (offset(at), line)).collect(),
             call_sites: self.sites.iter().map(|&(at, site)| CallSite { return_offset: offset(at), site }).collect(),
         }
     }
@@ -169,6 +173,8 @@ impl<E: Encoder> Emitter<'_, E> {
         let frame = self.frame;
         match *inst {
             Inst::Copy { dst, source } => self.encoder.copy(frame.place(dst), frame.place(source)),
+            Inst::Line(line) if self.lines.last().is_some_and(|&(_, last)| last == line) => {}
+            Inst::Line(line) => self.lines.push((self.encoder.assembly().here(), line)),
             Inst::Call(ref call) => self.call(call, live),
             Inst::Guard { condition, exit } => {
                 let stub = self.stub(exit, None);

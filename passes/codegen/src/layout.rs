@@ -42,7 +42,7 @@ fn thread_jumps(graph: &mut Graph<Machine>) {
     // The second sweep follows the back edges, whose targets the first reaches too late.
     for _ in 0..2 {
         for (id, block) in graph.iter().rev() {
-            if let (Terminator::Jump(edge), []) = (&block.end, &block.insts[..]) {
+            if let (Terminator::Jump(edge), true) = (&block.end, block.insts.iter().all(Inst::is_line)) {
                 destinations[id.index()] = destinations[edge.target.index()];
             }
         }
@@ -57,7 +57,7 @@ fn rotate_loops(graph: &mut Graph<Machine>) {
         let Terminator::Jump(edge) = &graph[id].end else { continue };
         let header = &graph[edge.target];
         let is_short_test = matches!(header.end, Terminator::Branch { .. })
-            && header.insts.len() <= REPEATED_TEST
+            && header.insts.iter().filter(|inst| !inst.is_line()).count() <= REPEATED_TEST
             && !header.insts.iter().any(|inst| matches!(inst, Inst::Call(_)));
         if edge.target < id && is_short_test && !graph[id].head.cold {
             let (insts, end) = (header.insts.clone(), header.end.clone());

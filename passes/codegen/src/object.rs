@@ -10,6 +10,8 @@ pub struct Object {
     pub relocations: Vec<Relocation>,
     /// In order of offset.
     pub call_sites: Vec<CallSite>,
+    /// The offsets at which the source line changes, in order.
+    pub lines: Vec<(u32, nilpy_ir::machine::SourceLine)>,
 }
 
 impl Object {

@@ -18,6 +18,7 @@ use nilpy_ir::graph::BlockId;
 use nilpy_ir::machine::{
     Address, Builder, Callee, Class, Condition, Edge, Function, Operand, Relation, Terminator, Value, Width,
 };
+use nilpy_ir::machine::{Inst, SourceLine};
 
 /// How a generic body reaches the code's typed body, at each loop header.
 #[derive(Clone, Copy)]
@@ -32,14 +33,15 @@ pub fn is_worth_compiling(code: &Code) -> bool {
         || code.graph.iter().any(|(_, block)| block.head.is_loop_header)
 }
 
-pub fn lower(code: &Code, name: String, typed: Option<TypedEntry>) -> Function {
+/// With a `file`, the body says which of its lines each operation is from.
+pub fn lower(code: &Code, name: String, file: Option<u32>, typed: Option<TypedEntry>) -> Function {
     let mut out = Builder::new(name);
     let [frame, sites, entry] = [(); 3].map(|()| out.parameter(BlockId::ENTRY, Class::Word));
     let leave = out.cold_block();
     let flow = out.parameter(leave, Class::Word);
     out.function.graph[leave].end = Terminator::Return(vec![flow.into()]);
 
-    let mut body = Body::new(code, out, [frame, sites], leave, typed);
+    let mut body = Body { file, ..Body::new(code, out, [frame, sites], leave, typed) };
     let temporaries = code.temporaries_at_blocks().expect("the code has been verified");
     for (id, temporaries) in code.graph.ids().zip(temporaries) {
         if let Some(temporaries) = temporaries.filter(|_| body.is_compiled[id.index()]) {
@@ -57,6 +59,7 @@ struct Body<'c> {
     /// Returns its parameter.
     leave: BlockId,
     typed: Option<TypedEntry>,
+    file: Option<u32>,
     block_points: Vec<Point>,
     is_compiled: Vec<bool>,
     /// Whether each block is in a loop, where a fast path is worth its size.
@@ -79,7 +82,27 @@ impl<'c> Body<'c> {
     ) -> Self {
         let (block_points, is_compiled, is_hot) = (code.block_points(), compiled_blocks(code), hot_blocks(code));
         let (starts, entries, pending) = (vec![None; code.graph.len()], Vec::new(), Vec::new());
-        Self { code, out, frame, sites, leave, typed, block_points, is_compiled, is_hot, starts, entries, pending }
+        Self {
+            code,
+            out,
+            frame,
+            sites,
+            leave,
+            typed,
+            file: None,
+            block_points,
+            is_compiled,
+            is_hot,
+            starts,
+            entries,
+            pending,
+        }
+    }
+
+    fn mark_line(&mut self, location: core::Location) {
+        if let Some(file) = self.file {
+            self.out.push(Inst::Line(SourceLine { file, line: location.line }));
+        }
     }
 
     fn start_block(&mut self) -> BlockId {
@@ -100,6 +123,7 @@ impl<'c> Body<'c> {
         }
         for (index, inst) in block.insts.iter().enumerate() {
             let point = Point(first.0 + index as u32);
+            self.mark_line(inst.location);
             if self.decide_inline(id, point, &block.insts[index..]) {
                 return;
             }
@@ -111,6 +135,7 @@ impl<'c> Body<'c> {
                 self.entries.push(resume);
             }
         }
+        self.mark_line(block.end.location);
         self.terminator(&block.end.kind, Point(first.0 + block.insts.len() as u32));
     }
 

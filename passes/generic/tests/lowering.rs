@@ -5,7 +5,7 @@ use nilpy_frontend::{Options, Source, compile};
 
 fn check(source: &str, expected: Expect) {
     let module = compile(&Source::new(source), "test", "test.py", Options::default()).unwrap();
-    let body = nilpy_generic::lower(module.codes.values().next().unwrap(), "f".into(), None);
+    let body = nilpy_generic::lower(module.codes.values().next().unwrap(), "f".into(), None, None);
     body.verify().unwrap();
     expected.assert_eq(&body.to_string());
 }

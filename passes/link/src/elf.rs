@@ -82,10 +82,19 @@ impl<'a> Elf<'a> {
         section.id()
     }
 
-    pub fn name_function(&mut self, section: SectionId, name: &str, address: u64, size: usize) {
+    pub fn add_unloaded(&mut self, name: &'static str, bytes: Vec<u8>) {
+        let section = self.0.sections.add();
+        (section.name, section.sh_type, section.sh_addralign) = (name.into(), elf::SHT_PROGBITS, 1);
+        section.data = SectionData::Data(bytes.into());
+    }
+
+    pub fn drop_symbols(&mut self) {
+        self.0.symbols.iter_mut().for_each(|symbol| symbol.delete = true);
+    }
+
+    pub fn name_function(&mut self, section: SectionId, name: String, address: u64, size: usize) {
         let symbol = self.0.symbols.add();
-        // gdb garbles a name with dots.
-        symbol.name = name.replace('.', "::").replace('\0', "").into_bytes().into();
+        symbol.name = name.into_bytes().into();
         symbol.set_st_info(elf::STB_GLOBAL, elf::STT_FUNC);
         (symbol.section, symbol.st_value, symbol.st_size) = (Some(section), address, size as u64);
     }

@@ -6,6 +6,7 @@
 //! the image | code | ... | constants, from 256 MiB | ... | zeroed data, from 1 GiB
 //! ```
 
+mod debug;
 mod elf;
 mod target;
 
@@ -32,7 +33,8 @@ impl<'a> Image<'a> {
     pub fn new(target: Target, bytes: &'a [u8]) -> Self {
         let elf = Elf::parse(bytes);
         let mut exports = FxHashMap::default();
-        for record in elf.section(exports::SECTION).as_chunks::<8>().0.as_chunks::<3>().0 {
+        for record in exports::SECTIONS.iter().flat_map(|name| elf.section(name).as_chunks::<8>().0.as_chunks::<3>().0)
+        {
             let [name, length, address] = record.map(u64::from_le_bytes);
             let name = elf.read(name, length as usize);
             let earlier = exports.insert(name.into(), address);
@@ -81,8 +83,14 @@ impl<'a> Image<'a> {
         address
     }
 
-    /// Gives the executable. An object's index is its `FunctionId`, and `program` is passed on to the runtime.
-    pub fn link(mut self, objects: &[Object], program: &[u8]) -> Vec<u8> {
+    /// Forgets the names of the runtime's own functions.
+    pub fn drop_symbols(&mut self) {
+        self.elf.drop_symbols();
+    }
+
+    /// Gives the executable. An object's index is its `FunctionId`, and its lines are in `sources`. `program` is passed
+    /// on to the runtime.
+    pub fn link(mut self, objects: &[Object], program: &[u8], sources: &[&str]) -> Vec<u8> {
         let start = self.elf.end().next_multiple_of(self.target.page_size());
         let (code, addresses) = self.lay_out(start, objects);
         assert!(start + code.len() as u64 <= CONSTANTS && CONSTANTS + self.constants.len() as u64 <= DATA);
@@ -100,12 +108,16 @@ impl<'a> Image<'a> {
             .constant(header.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>().as_slice());
         self.elf.patch(self.symbol(linked::EXPORT), &header.to_le_bytes());
 
+        let debug = debug::sections(objects, &addresses, start + code.len() as u64, sources);
         let page = self.target.page_size();
         let text = self.elf.append(start, page, Segment::Code(code));
         self.elf.append(CONSTANTS, page, Segment::Constants(self.constants));
         self.elf.append(DATA, page, Segment::Zeros(self.data_bytes.max(ALIGNMENT)));
         for (object, address) in objects.iter().zip(addresses) {
-            self.elf.name_function(text, &object.name, address, object.code.len());
+            self.elf.name_function(text, symbol_name(object), address, object.code.len());
+        }
+        for (name, bytes) in debug.expect("the lines are in order") {
+            self.elf.add_unloaded(name, bytes);
         }
         self.elf.write()
     }
@@ -133,4 +145,9 @@ impl<'a> Image<'a> {
         code.push(0);
         (code, addresses)
     }
+}
+
+/// gdb garbles a name with dots.
+fn symbol_name(object: &Object) -> String {
+    object.name.replace('.', "::").replace('\0', "")
 }

@@ -86,7 +86,11 @@ pub struct Call {
 pub fn explain(modules: &[UserModule], options: &Options) -> Explanation {
     let program = Program::new(modules);
     let guesses = inference::run(&program);
-    let report = Report { program: &program, guesses: &guesses, analyses: &Analyses::new(&guesses, options) };
+    let report = Report {
+        program: &program,
+        guesses: &guesses,
+        analyses: &Analyses::new(&guesses, crate::facts::run(&program), options, 0),
+    };
     let functions =
         program.function_ids().filter(|&id| !matches!(program[id].code.kind, CodeKind::Module | CodeKind::Class));
     let mut functions: Vec<Function> =

@@ -1,23 +1,33 @@
 //! The few whole-program facts that no guard checks, and so must be right. They come from conservative scans of the
 //! user's source, never from inference.
 
+use crate::program::name_in;
 use nilpy_ir::core::{CodeKind, Constant, Op};
 
 use crate::program::{Function, Program, Site, instructions};
 
 /// Modules that give out no object whose finaliser does anything, and no way to reach one.
 #[rustfmt::skip]
-const INERT_MODULES: [&str; 30] = [
-    "__future__", "abc", "array", "bisect", "cmath", "collections", "collections.abc", "copy", "dataclasses", "decimal",
-    "enum", "fractions", "functools", "hashlib", "heapq", "itertools", "json", "math", "numbers", "operator", "pprint",
-    "random", "re", "statistics", "string", "struct", "sys", "textwrap", "time", "typing",
+const INERT_MODULES: &[&str] = &[
+    "__future__", "abc", "array", "base64", "binascii", "bisect", "calendar", "cmath", "collections", "collections.abc",
+    "colorsys", "contextlib", "copy", "csv", "dataclasses", "datetime", "decimal", "difflib", "enum", "fractions",
+    "functools", "graphlib", "hashlib", "heapq", "hmac", "html", "itertools", "json", "keyword", "math", "numbers",
+    "operator", "pprint", "random", "re", "statistics", "string", "struct", "sys", "textwrap", "time", "typing",
+    "unicodedata", "zlib",
+];
+/// Names that lead to finalisers, to the variables that a traceback keeps, or to code that the scans cannot read.
+#[rustfmt::skip]
+const ROUTES_TO_FINALISERS: &[&str] = &[
+    "__del__", "open", "eval", "exec", "compile", "__import__", "__builtins__", "__subclasses__", "__loader__",
+    "modules", "getrefcount", "detach", "tb_frame",
 ];
 
-/// Names that lead to finalisers, or to code that the scans cannot read.
+const ROUTES_TO_ODD_INDICES: &[&str] = &["slice", "IntEnum", "IntFlag", "__index__", "__getitem__"];
+
 #[rustfmt::skip]
-const ROUTES_TO_FINALISERS: [&str; 12] = [
-    "__del__", "open", "eval", "exec", "compile", "__import__", "__builtins__", "__subclasses__", "__loader__",
-    "modules", "getrefcount", "detach",
+const ROUTES_TO_ODD_KEYS: &[&str] = &[
+    "__hash__", "dataclass", "Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "Fraction", "Decimal", "date", "datetime",
+    "timedelta", "frozenset", "complex", "Path", "PurePath", "UUID", "ip_address", "ref",
 ];
 
 /// Names that look at the frame of their caller.
@@ -26,17 +36,21 @@ const FRAME_READERS: [&str; 8] = ["globals", "locals", "vars", "dir", "eval", "e
 /// Attributes that show the variables of frames other than the caller's.
 const FRAME_INSPECTORS: [&str; 4] = ["f_locals", "getargvalues", "getgeneratorlocals", "getcoroutinelocals"];
 
+#[derive(Clone, Copy, Default)]
 pub struct Facts {
     /// Freeing an object may do something that the program can see, so when it happens matters.
     pub has_finalisers: bool,
     /// The program may read the variables of any frame, which only generic bodies keep in full.
     pub inspects_frames: bool,
+    /// Only hints: it may index with what is no `int`, or use keys whose hash is not plain.
+    pub makes_odd_indices: bool,
+    pub makes_odd_keys: bool,
     /// Where the program runs text that may write any class.
     pub runs_text: Option<Site>,
 }
 
 pub fn run(program: &Program) -> Facts {
-    let mut facts = Facts { has_finalisers: false, inspects_frames: false, runs_text: None };
+    let mut facts = Facts::default();
     for id in program.function_ids() {
         let function = &program[id];
         facts.has_finalisers |= cleans_up_when_dropped(function);
@@ -59,6 +73,8 @@ pub fn run(program: &Program) -> Facts {
                     let name = name_in(op).unwrap_or_default();
                     let is_defined_here = matches!(op, Op::StoreName(..)) && name != "__del__";
                     facts.has_finalisers |= ROUTES_TO_FINALISERS.contains(&name) && !is_defined_here;
+                    facts.makes_odd_indices |= ROUTES_TO_ODD_INDICES.contains(&name);
+                    facts.makes_odd_keys |= ROUTES_TO_ODD_KEYS.contains(&name);
                     facts.inspects_frames |= FRAME_INSPECTORS.contains(&name);
                 }
             }
@@ -73,19 +89,6 @@ pub fn reads_own_frame(function: &Function) -> bool {
         Op::LoadGlobal(name) => FRAME_READERS.contains(&name.as_str()),
         op => name_in(op).is_some_and(|name| name == "_getframe" || name == "currentframe"),
     })
-}
-
-fn name_in(op: &Op) -> Option<&str> {
-    match op {
-        Op::LoadGlobal(name)
-        | Op::LoadName(name)
-        | Op::StoreName(name, _)
-        | Op::GetAttr { name, .. }
-        | Op::SetAttr { name, .. }
-        | Op::LoadMethod { name, .. }
-        | Op::ImportFrom { name, .. } => Some(name),
-        _ => None,
-    }
 }
 
 /// A generator that is dropped while suspended in a `try` or `with` runs its handlers.

@@ -1,6 +1,7 @@
 //! Estimates how often code runs, as the depth of the loops around it, through calls.
 
 use nilpy_ir::core::CodeKind;
+use nilpy_ir::graph::BlockId;
 
 use crate::facts::{Facts, reads_own_frame};
 use crate::inference::Guesses;
@@ -17,17 +18,26 @@ pub struct Heat {
     depths: Vec<u32>,
     typed: Vec<bool>,
     typeable: Vec<bool>,
+    expects_exceptions: bool,
 }
 
 pub fn run(guesses: &Guesses, facts: &Facts, type_everything: bool) -> Heat {
     let program = guesses.program;
     let count = guesses.functions.len();
-    let mut heat = Heat { depths: vec![0; count], typed: vec![false; count], typeable: vec![false; count] };
+    let mut heat = Heat {
+        depths: vec![0; count],
+        typed: vec![false; count],
+        typeable: vec![false; count],
+        expects_exceptions: false,
+    };
     for id in program.function_ids() {
-        let is_repeated = type_everything || guesses.functions[id.index()].escapes || is_recursive(guesses, id);
+        let is_repeated = match program.roots() {
+            Some(roots) => roots.contains(&id),
+            None => type_everything || guesses.functions[id.index()].escapes || is_recursive(guesses, id),
+        };
         heat.depths[id.index()] = u32::from(is_repeated && program[id].code.kind != CodeKind::Module);
     }
-    let mut pending: Vec<FunctionId> = program.function_ids().collect();
+    let mut pending: Vec<FunctionId> = program.roots().map_or_else(|| program.function_ids().collect(), Vec::from);
     while let Some(function) = pending.pop() {
         for (&point, callees) in &guesses.functions[function.index()].callees {
             let depth = heat.depth(program, Site { function, point });
@@ -49,7 +59,11 @@ pub fn run(guesses: &Guesses, facts: &Facts, type_everything: bool) -> Heat {
             CodeKind::Function | CodeKind::Generator | CodeKind::Coroutine => is_small && !reads_own_frame(function),
             CodeKind::Class | CodeKind::AsyncGenerator => false,
         };
-        heat.typed[id.index()] = heat.typeable[id.index()] && (function.flow.has_loop() || heat.depths[id.index()] > 0);
+        let is_hot = heat.depths[id.index()] > 0 || function.flow.has_loop() && program.roots().is_none();
+        heat.typed[id.index()] = heat.typeable[id.index()] && is_hot;
+        let mut handlers = function.code.graph.iter().filter_map(|(_, block)| block.head.handler);
+        let catches = heat.typed[id.index()] && handlers.any(|handler| heat.is_hot_block(program, id, handler.block));
+        heat.expects_exceptions |= catches && !facts.has_finalisers;
     }
     heat
 }
@@ -63,6 +77,15 @@ impl Heat {
     /// How many times we suppose that the site runs.
     pub fn weight(&self, program: &Program, site: Site) -> u64 {
         TRIPS.pow(self.depth(program, site))
+    }
+
+    pub fn is_hot_block(&self, program: &Program, function: FunctionId, block: BlockId) -> bool {
+        self.depth(program, Site { function, point: program[function].flow.start(block) }) > 0
+    }
+
+    /// Whether typed code raises and catches by itself: some handler is hot, and tracebacks need no variables.
+    pub fn expects_exceptions(&self) -> bool {
+        self.expects_exceptions
     }
 
     pub fn has_typed_body(&self, function: FunctionId) -> bool {

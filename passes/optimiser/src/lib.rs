@@ -8,6 +8,7 @@ mod facts;
 mod flow;
 mod heat;
 mod inference;
+mod library;
 mod lower;
 mod lowerings;
 mod operators;
@@ -20,6 +21,7 @@ mod specialise;
 
 use indexmap::IndexMap;
 use nilpy_abi::plan::Plan;
+use nilpy_ir::core::Module;
 use nilpy_ir::core::{CodeKind, Reg};
 use nilpy_ir::{machine, typed};
 use rustc_hash::FxBuildHasher;
@@ -42,6 +44,8 @@ pub struct Options {
     pub costs: Costs,
     /// Give a typed body to every function, not only to those that look hot.
     pub type_everything: bool,
+    /// Make guards fail now and then, for the checking mode.
+    pub fail_guards: bool,
     pub faults: Faults,
 }
 
@@ -52,6 +56,7 @@ pub struct Faults {
     pub drop_defaults: bool,
 }
 
+#[derive(Default)]
 pub struct Optimised {
     /// Machine function `i` of the executable is made from `functions[i]`.
     pub functions: Vec<typed::Function>,
@@ -75,15 +80,15 @@ struct Analyses {
 }
 
 impl Analyses {
-    fn new(guesses: &Guesses, options: &Options) -> Self {
-        let facts = facts::run(guesses.program);
+    /// The typed bodies are numbered from `first_body`.
+    fn new(guesses: &Guesses, facts: Facts, options: &Options, first_body: u32) -> Self {
         let heat = heat::run(guesses, &facts, options.type_everything);
         let attributes = attributes::run(guesses, &facts, &heat, options);
         let signatures = signatures::run(guesses, &heat, &options.costs);
         let classrefs = classrefs::run(guesses, &heat, &options.costs);
         let shapes = shapes::run(guesses, &attributes, &classrefs);
         let typed = guesses.program.function_ids().filter(|&id| heat.has_typed_body(id));
-        let bodies = typed.zip((0..).map(machine::FunctionId)).collect();
+        let bodies = typed.zip((first_body..).map(machine::FunctionId)).collect();
         Self { options: options.clone(), facts, heat, attributes, signatures, classrefs, shapes, bodies }
     }
 
@@ -93,24 +98,51 @@ impl Analyses {
     }
 }
 
-pub fn optimise(modules: &[UserModule], options: &Options) -> Optimised {
-    let program = Program::new(modules);
-    let mut guesses = inference::run(&program);
-    let analyses = Analyses::new(&guesses, options);
+/// `library` names the modules of the library that are compiled, and `load` gives the core IR of one, with its place.
+pub fn optimise(
+    modules: &[UserModule],
+    library: &[&str],
+    load: impl Fn(&str) -> Option<(u32, Module)>,
+    options: &Options,
+) -> Optimised {
+    let (program, mut optimised) = (Program::new(modules), Optimised::default());
+    let (facts, used) = (facts::run(&program), program.used_names());
+    let mut rewriter = scalar::Rewriter::default();
+    optimised.add(&program, facts, options, &mut rewriter);
 
-    let (mut data, mut rewriter) = (Data::default(), scalar::Rewriter::default());
-    let mut unit = Unit { guesses: &mut guesses, analyses: &analyses, data: &mut data, rewriter: &mut rewriter };
-    let (mut functions, mut exits) = (Vec::new(), Vec::new());
-    for &id in analyses.bodies.keys() {
-        let body = specialise::run(&mut unit, id, exits.len() as u32);
-        functions.push(body.function);
-        exits.extend(body.exits.iter().map(nilpy_abi::plan::encode));
+    // Other code writes the library's classes, so they get no shapes.
+    let costs = Costs { free: vec!["dynamic-record".into()] };
+    let options = Options { costs, fail_guards: options.fail_guards, ..Options::default() };
+    let has_hot_code = !optimised.functions.is_empty();
+    for name in library.iter().filter(|_| has_hot_code) {
+        let hot = library::hot_functions(name, &used);
+        if let Some((index, core)) = (!hot.is_empty()).then(|| load(name)).flatten() {
+            let program = Program::of_library(UserModule { index, core: &core, is_package: false }, &hot);
+            optimised.add(&program, Facts { runs_text: None, ..facts }, &options, &mut rewriter);
+        }
     }
-    let mut entries = IndexMap::default();
-    for &id in analyses.bodies.keys().filter(|&&id| program[id].code.kind == CodeKind::Function) {
-        entries.insert(id, functions.len() as u32);
-        functions.push(specialise::checked_entry(&mut unit, id));
+    optimised.plan.functions.sort_by_key(|function| function.code);
+    optimised
+}
+
+impl Optimised {
+    /// The list of passes, for some modules that are analysed together.
+    fn add(&mut self, program: &Program, facts: Facts, options: &Options, rewriter: &mut scalar::Rewriter) {
+        let mut guesses = inference::run(program);
+        let analyses = Analyses::new(&guesses, facts, options, self.functions.len() as u32);
+        let mut data = Data::after(&self.plan, self.data_bytes, options.fail_guards);
+        let mut unit = Unit { guesses: &mut guesses, analyses: &analyses, data: &mut data, rewriter };
+        for &id in analyses.bodies.keys() {
+            let body = specialise::run(&mut unit, id, self.exits.len() as u32);
+            self.functions.push(body.function);
+            self.exits.extend(body.exits.iter().map(nilpy_abi::plan::encode));
+        }
+        let mut entries = IndexMap::default();
+        for &id in analyses.bodies.keys().filter(|&&id| program[id].code.kind == CodeKind::Function) {
+            entries.insert(id, self.functions.len() as u32);
+            self.functions.push(specialise::checked_entry(&mut unit, id));
+        }
+        data.add_to(&mut self.plan, &guesses, &analyses, &entries);
+        self.data_bytes = data.size();
     }
-    let plan = data.plan(&guesses, &analyses, &entries);
-    Optimised { functions, plan, exits, data_bytes: data.size() }
 }

@@ -94,6 +94,7 @@ pub struct Program<'p> {
     by_name: FxHashMap<&'p str, ModuleId>,
     /// The bodies of `class` statements that run once.
     classes_made_once: FxHashSet<FunctionId>,
+    roots: Option<Vec<FunctionId>>,
 }
 
 impl<'p> Program<'p> {
@@ -105,6 +106,7 @@ impl<'p> Program<'p> {
             globals: modules.iter().map(|_| Globals::default()).collect(),
             by_name: modules.iter().zip(0..).map(|(module, id)| (module.core.name.as_str(), ModuleId(id))).collect(),
             classes_made_once: FxHashSet::default(),
+            roots: None,
         };
         for (module, id) in modules.iter().zip(0..) {
             program.first_functions.push(program.functions.len() as u32);
@@ -129,6 +131,27 @@ impl<'p> Program<'p> {
             globals.reassigned = reassigned.map(|(&name, _)| name).collect();
         }
         program
+    }
+
+    /// A module of the library on its own, of which only the functions with these qualified names are hot.
+    pub fn of_library(module: UserModule<'p>, hot: &[String]) -> Self {
+        let program = Self::new(&[module]);
+        let is_hot = |&id: &FunctionId| hot.iter().any(|name| program[id].code.qualified_name == name);
+        Self { roots: Some(program.function_ids().filter(is_hot).collect()), ..program }
+    }
+
+    /// In a module of the library, the functions that the user's code is expected to call.
+    pub fn roots(&self) -> Option<&[FunctionId]> {
+        self.roots.as_deref()
+    }
+
+    /// Every global and attribute that the code reads.
+    pub fn used_names(&self) -> FxHashSet<&'p str> {
+        self.functions
+            .iter()
+            .flat_map(|function| instructions(function.code))
+            .filter_map(|(_, inst)| name_in(&inst.op))
+            .collect()
     }
 
     fn scan(&mut self, id: FunctionId) {
@@ -293,6 +316,19 @@ pub fn integer_of(constant: &Constant) -> Option<i128> {
             extended[..bytes.len()].copy_from_slice(bytes);
             Some(i128::from_le_bytes(extended))
         }
+        _ => None,
+    }
+}
+
+pub fn name_in(op: &Op) -> Option<&str> {
+    match op {
+        Op::LoadGlobal(name)
+        | Op::LoadName(name)
+        | Op::StoreName(name, _)
+        | Op::GetAttr { name, .. }
+        | Op::SetAttr { name, .. }
+        | Op::LoadMethod { name, .. }
+        | Op::ImportFrom { name, .. } => Some(name),
         _ => None,
     }
 }

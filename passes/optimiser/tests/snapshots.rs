@@ -9,9 +9,12 @@ fn check(source: &str, expected: Expect) {
     let options = nilpy_frontend::Options { fuse: true, ..Default::default() };
     let core = nilpy_frontend::compile(&source, "m", "m.py", options).unwrap();
     let options = Options { type_everything: true, ..Options::default() };
-    let optimised = optimise(&[UserModule { index: 0, core: &core, is_package: false }], &options);
+    let optimised = optimise(&[UserModule { index: 0, core: &core, is_package: false }], &[], |_| None, &options);
     let mut function = optimised.functions.into_iter().find(|function| function.name == "m:f").unwrap();
     function.verify().unwrap();
+    for block in function.graph.blocks_mut() {
+        block.insts.retain(|inst| !matches!(inst, nilpy_ir::typed::Inst::Machine(inst) if inst.is_line()));
+    }
     function.layout.retain(|&block| !function.graph[block].head.cold);
     expected.assert_eq(&function.to_string());
 }

@@ -1,12 +1,12 @@
 //! Follows imports in waves, reading each wave's files in parallel.
 
+use crate::Extent;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use nilpy_frontend::SyntaxError;
 use nilpy_ir::core;
-use nilpy_link::Image;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,11 +32,14 @@ const ALWAYS_RUN: [(&str, &str); 4] = [
 const FROZEN: [&str; 2] = ["_frozen_importlib", "_frozen_importlib_external"];
 
 pub fn load(file: &Path, options: &Options, toolchain: &Toolchain) -> Result<Program, Problem> {
-    let image = Image::new(options.target, toolchain.eval_image);
-    let native = image.symbols_under(NATIVE_MODULE).map(|(name, _)| name.to_owned()).collect();
+    let modules_of = |extent| {
+        toolchain.image(extent, options).symbols_under(NATIVE_MODULE).map(|(name, _)| name.to_owned()).collect()
+    };
+    let (native, in_core) = (modules_of(Extent::Modules), modules_of(Extent::Core));
     let home = file.parent().unwrap_or(Path::new("")).to_owned();
     let (finder, python) = (Finder::default(), OnceCell::new());
-    let mut loader = Loader { options, native, home, finder, python, graph: Graph::default() };
+    let mut loader =
+        Loader { options, native, in_core, extent: Extent::Core, home, finder, python, graph: Graph::default() };
     loader.graph.add("__main__", Entry::new(file.into(), Vec::new(), true));
     for name in &options.include {
         let import = Import { module: name.clone(), names: vec!["*".into()], ..Import::default() };
@@ -83,6 +86,10 @@ struct Graph {
 struct Loader<'a> {
     options: &'a Options,
     native: FxHashSet<String>,
+    /// Those of them that the smallest image has.
+    in_core: FxHashSet<String>,
+    /// What the imports so far need.
+    extent: Extent,
     home: PathBuf,
     finder: Finder,
     /// Asked only when an import needs it.
@@ -120,12 +127,17 @@ impl Entry {
             let (core, compressed) = self.compile(mode, 1).map_err(|error| Problem::syntax(&self.path, error))?;
             (self.scan, self.core, self.compressed_source) = (scan(&core), Some(core), compressed);
         } else {
-            (self.scan, self.compressed_source) = Cache(toolchain.cache).get_or_make(("scan", &self.bytes), || {
-                let broken = || {
-                    (Scan { needs_eval: true, ..Scan::default() }, compress(&String::from_utf8_lossy(&self.bytes), 1))
-                };
-                self.compile(Mode::Generic, 6).map_or_else(|_| broken(), |(core, compressed)| (scan(&core), compressed))
-            });
+            (self.scan, self.compressed_source) =
+                Cache(toolchain.cache).get_or_make(("scan", &self.bytes), &self.name, || {
+                    let broken = || {
+                        (
+                            Scan { needs_eval: true, ..Scan::default() },
+                            compress(&String::from_utf8_lossy(&self.bytes), 1),
+                        )
+                    };
+                    self.compile(Mode::Generic, 6)
+                        .map_or_else(|_| broken(), |(core, compressed)| (scan(&core), compressed))
+                });
         }
         Ok(())
     }
@@ -201,6 +213,9 @@ impl Loader<'_> {
         }
         let mut package = None;
         for prefix in name.match_indices('.').map(|(end, _)| &name[..end]).chain([&*name]) {
+            if self.native.contains(prefix) && !self.in_core.contains(prefix) {
+                self.extent = Extent::Modules;
+            }
             // What is no package can still put modules in `sys.modules`, as `os` does `os.path`.
             if self.native.contains(prefix)
                 || package.is_some_and(|it: usize| self.graph.entries[it].folders.is_empty())
@@ -349,16 +364,26 @@ impl Loader<'_> {
         let users = || self.graph.entries.iter().filter(|entry| entry.is_user);
         users().try_for_each(|entry| self.check_imports(entry, &mut program.notes))?;
         let importers = self.eager_importers();
-        program.needs_eval = importers.contains(&None)
+        let needs_eval = importers.contains(&None)
             || self.graph.entries.iter().any(|entry| entry.scan.needs_eval)
             || users().any(|entry| entry.scan.steers_imports && !entry.failures.is_empty());
+        let needs_modules = self.graph.entries.iter().any(|entry| !entry.is_user || entry.scan.needs_modules);
+        program.extent = if needs_eval {
+            Extent::Eval
+        } else if needs_modules {
+            Extent::Modules
+        } else {
+            self.extent
+        };
+        let present = if program.extent == Extent::Core { &self.in_core } else { &self.native };
         let mut missing = self.graph.extensions;
+        missing.extend(self.native.iter().cloned());
         if let Some(Ok(python)) = self.python.get() {
             program.prefix.clone_from(&python.prefix);
             program.search_path.extend(python.path.iter().map(|folder| absolute(folder)));
             missing.extend(python.native_modules().into_iter().filter(|name| !self.graph.by_name.contains_key(name)));
         }
-        program.missing_modules = missing.into_iter().filter(|name| !self.native.contains(name)).collect();
+        program.missing_modules = missing.into_iter().filter(|name| !present.contains(name)).collect();
         for (entry, importer) in self.graph.entries.into_iter().zip(importers) {
             let (path, is_package, is_folder) = (absolute(&entry.path), !entry.folders.is_empty(), entry.is_folder());
             let content = match (entry.core, importer) {

@@ -11,6 +11,7 @@ mod loader;
 mod python;
 mod scan;
 
+use crate::Extent;
 use std::path::{Path, PathBuf};
 
 use nilpy_ir::core;
@@ -24,7 +25,7 @@ pub const NATIVE_MODULE: &str = "module ";
 pub struct Program {
     /// The main module comes first.
     pub modules: Vec<Module>,
-    pub needs_eval: bool,
+    pub extent: Extent,
     /// What CPython has in C, and the runtime lacks.
     pub missing_modules: Vec<String>,
     pub prefix: String,

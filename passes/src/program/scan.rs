@@ -15,6 +15,8 @@ const LIBRARY_CODECS: [&str; 12] =
 pub struct Scan {
     pub imports: Vec<Import>,
     pub needs_eval: bool,
+    /// It may reach a native module that it does not import by name.
+    pub needs_modules: bool,
     /// It touches `sys.path`, `sys.modules` or `sys.meta_path`, so it may import what no search here finds.
     pub steers_imports: bool,
 }
@@ -51,6 +53,8 @@ pub fn scan(module: &Module) -> Scan {
                     scan.imports.push(Import { in_try, is_certain, ..import });
                 }
                 let name = loaded_name(&inst.op);
+                scan.needs_modules |=
+                    matches!(name, Some("__import__" | "__builtins__" | "builtins" | "builtin_module_names"));
                 let owner = inst.op.operands().first().map(|&object| name_of(object));
                 match (owner, name) {
                     (None, Some(name @ ("eval" | "exec" | "compile"))) => {
@@ -66,6 +70,8 @@ pub fn scan(module: &Module) -> Scan {
             }
         }
         let texts = || code.constants.values().filter_map(text);
+        // These codecs and handlers know the names of characters.
+        scan.needs_modules |= texts().any(|text| text.ends_with("escape") || text == "namereplace");
         scan.needs_eval |= texts().any(|text| text == "eval" || text == "exec");
         if texts()
             .any(|text| text.len() < 16 && LIBRARY_CODECS.iter().any(|codec| text.to_lowercase().starts_with(codec)))

@@ -27,8 +27,18 @@ macro_rules! export {
     )+};
 }
 
-/// Where [`export!`] puts its records.
-pub const SECTION: &str = "nilpy_exports";
+/// The same for one name, which is in only those images whose linker script asks for it.
+#[macro_export]
+macro_rules! export_optionally {
+    ($name:expr => $address:expr) => {
+        #[unsafe(export_name = concat!("nilpy ", $name))]
+        #[unsafe(link_section = "nilpy_optional")]
+        static EXPORT_RECORD: $crate::exports::Export = $crate::exports::Export::new($name, $address as *const ());
+    };
+}
+
+/// Where the records are.
+pub const SECTIONS: [&str; 2] = ["nilpy_exports", "nilpy_optional"];
 
 /// Three words, which only the linker reads.
 #[repr(C)]

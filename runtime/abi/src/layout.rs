@@ -94,12 +94,19 @@ pub mod list {
     pub const CAPACITY: i32 = 24;
     /// In a mixed list, points to one byte per item, with the same capacity.
     pub const TAGS: i32 = 32;
+    pub const SIZE: i32 = 40;
     pub const MIXED: u8 = 0xff;
 }
 
 /// Dicts, sets and frozen sets.
 pub mod table {
     pub const LENGTH: i32 = 8;
+}
+
+/// A dict's entry starts like a [`slot`].
+pub mod entry {
+    /// `u8`: at least `Bool`'s. Where a namespace gives a slot in place of its entry, this byte is 0 or 1.
+    pub const KEY_TAG: i32 = 1;
 }
 
 pub mod cell {

@@ -37,6 +37,8 @@ pub struct Plan {
     pub characters: Option<Offset>,
     /// Where to put a pointer to the class `array.array`, once there is one.
     pub array_class: Option<Offset>,
+    /// In the checking mode, a word that each guard counts down. At zero the guard fails.
+    pub countdown: Option<Offset>,
 }
 
 /// What an executable carries.
@@ -139,6 +141,8 @@ pub enum Assumption {
     Intact(Offset),
     /// The `__init__` of the dataclass in a static only stores these fields, in this order.
     RecordConstructor { class: Offset, fields: Vec<(String, Filled)> },
+    /// The `__match_args__` of the class in a static starts with these.
+    MatchArguments { class: Offset, names: Vec<String> },
     /// The class in a static is an `Enum` or an `IntEnum`. The member goes in a static, and its integer in the next.
     Enumeration { class: Offset, is_integer: bool, member: Option<(String, Offset)> },
 }
@@ -182,6 +186,8 @@ pub struct Exit {
     /// The result of the last frame's instruction, which is unset if it raised. Without one, it has not started.
     pub result: Option<Source>,
     pub cause: Cause,
+    /// No frame has a handler here, and nothing could tell if an exception left without rebuilding them.
+    pub can_unwind: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -191,6 +197,8 @@ pub enum Cause {
     Assumption(u32),
     /// The typed body has nothing more to do.
     Planned,
+    /// The instruction has not started, and would raise again the exception that is pending already.
+    Reraise,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -15,6 +15,9 @@ pub const YIELDED: i64 = 253;
 /// Added to the tag of `LoadMethod`'s result when the object is to be passed as the first argument.
 pub const UNBOUND: i64 = 256;
 
+/// What a search by a plain key gives where only Python code could tell. It has then changed nothing.
+pub const UNSURE: i64 = -1;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effects {
     /// Touches only what it is given, and frees nothing.
@@ -84,6 +87,16 @@ primitives! {
     DeleteItem: Any,
     /// `(object, three bounds in memory)`
     GetSlice: Any,
+    /// `(object, three bounds and the value in memory)`
+    SetSlice: Any,
+    /// `(list, start, stop, step)`, with bounds as words that may be out of range.
+    ListSlice: Contained,
+    /// `(text, start, stop)`
+    StrSlice: Contained,
+    /// `(list, start, stop, another list)`
+    ListSplice: Any,
+    /// `(left, right)` takes over both, and reuses what nothing else refers to.
+    ListJoin: Contained,
     /// `(callee, arguments, count, static of the keywords or null)`. A first argument that is unset is skipped.
     Call: Any,
     /// The same, taking over the arguments.
@@ -127,6 +140,41 @@ primitives! {
     /// `(set, item)`
     SetContains: Any,
     SetAdd: Any,
+    /// `(dict, key)` gives the address of the key's value, or null; see [`UNSURE`]. In turn, the key is a word, a
+    /// string, a variant, and a tuple's items in memory with their count.
+    FindInt: Contained,
+    FindStr: Contained,
+    FindValue: Contained,
+    FindItems: Contained,
+    /// The same, but a key that is absent is added, with `None`.
+    PlaceInt: Contained,
+    PlaceStr: Contained,
+    PlaceValue: Contained,
+    PlaceItems: Contained,
+    /// `(set, key)` gives 1 or 0.
+    HasInt: Contained,
+    HasStr: Contained,
+    HasValue: Contained,
+    HasItems: Contained,
+    /// `(set, key)` adds the key, and gives 1.
+    AddInt: Contained,
+    AddStr: Contained,
+    AddValue: Contained,
+    AddItems: Contained,
+
+    /// `(exception, cause or unset)`: the `raise` statement.
+    Raise: Any,
+    /// `(key)` raises a `KeyError`.
+    RaiseMissing: Contained,
+    /// `(exception, or unset for the one being handled)` makes it pending as it is. Gives 0 if there is none.
+    Reraise: Contained,
+    /// `(site, outermost, end)` takes the pending exception, which has passed that range of the site's frames.
+    Catch: Contained,
+    /// `(exception)`, `(previous)` and `(exception, classes)`: the intrinsics of an `except` clause.
+    EnterHandler: Contained,
+    LeaveHandler: Any,
+    ExceptionMatches: Any,
+
     /// `(left, right)` gives 1 or 0.
     StrEqual: Contained,
     /// `(left, right)` gives the sign of their order.

@@ -63,6 +63,8 @@ pub fn module(options: TokenStream, block: &mut ItemImpl) -> Expansion {
         (options.list("classes")?.unwrap_or_default(), options.list("include")?.unwrap_or_default());
     let (init, name) = (optional(options.value("init")?), options.finish()?);
     let (table, target) = (table(&format_ident!("OWN_FUNCTIONS"), block)?, &block.self_ty);
+    let is_optional = std::env::var("CARGO_PKG_NAME").is_ok_and(|package| package == "nilpy-modules");
+    let export = if is_optional { quote!(export_optionally) } else { quote!(export) };
     Ok(quote! {
         const _: () = {
             #table
@@ -79,7 +81,7 @@ pub fn module(options: TokenStream, block: &mut ItemImpl) -> Expansion {
                 }
             }
             static DEFINITION: ::nilpy_runtime::native::ModuleDefinition = #target::DEFINITION;
-            ::nilpy_runtime::export!(concat!("module ", #name) => &raw const DEFINITION);
+            ::nilpy_abi::#export!(concat!("module ", #name) => &raw const DEFINITION);
         };
     })
 }

@@ -18,6 +18,24 @@ fn bisect(
 ) -> PyResult<usize> {
     let mut low = usize::try_from(low).map_err(|_| value_error!("lo must be non-negative"))?;
     let mut high = high.filter(|&high| high != -1).map_or_else(|| length(sequence), |high| Ok(high.max(0) as usize))?;
+    let among_numbers = |words: &mut [u64]| {
+        let precedes = |one: u64, other: u64| match wanted.tag() {
+            Tag::Int => (one as i64) < other as i64,
+            _ => f64::from_bits(one) < f64::from_bits(other),
+        };
+        let (mut low, mut high) = (low, Some(high).filter(|&high| high <= words.len())?);
+        while low < high {
+            let (middle, wanted) = (low.midpoint(high), wanted.payload());
+            let is_after =
+                if side == Side::Left { precedes(words[middle], wanted) } else { !precedes(wanted, words[middle]) };
+            (low, high) = std::hint::select_unpredictable(is_after, (middle + 1, high), (low, middle));
+        }
+        Some(low)
+    };
+    let list = sequence.exact::<List>().filter(|_| key.is_none());
+    if let Some(found) = list.and_then(|list| list.with_numbers(wanted.tag(), among_numbers)?) {
+        return Ok(found);
+    }
     while low < high {
         let middle = low.midpoint(high);
         let item = match sequence.exact::<List>().and_then(|list| list.get(middle)) {

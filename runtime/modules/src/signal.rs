@@ -1,5 +1,6 @@
 //! `_signal`.
 
+use nilpy_runtime::core::audit::held_outside;
 use std::sync::atomic::Ordering::SeqCst;
 
 use nilpy_runtime::core::state::poll;
@@ -77,7 +78,7 @@ impl Signal {
         };
         poll()?;
         signals::set_disposition(signal, disposition).or_raise()?;
-        HANDLERS[signal as usize].set(Some(handler));
+        HANDLERS[signal as usize].set(Some(held_outside(handler)));
         Ok(previous)
     }
 

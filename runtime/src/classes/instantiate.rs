@@ -2,7 +2,9 @@
 
 use super::{Object, StaticMethod};
 use crate::core::ClassFlags;
+use crate::exceptions::BaseException;
 use crate::prelude::*;
+use crate::types::int::Int;
 use crate::types::named_tuple;
 
 /// `type.__call__`.
@@ -11,6 +13,11 @@ pub fn instantiate(class: &Class, args: Args) -> PyResult {
         && let Some(result) = convert(class, only)
     {
         return result;
+    }
+    let is_plain_exception =
+        || [Special::New, Special::Init].iter().all(|&it| class.inherits(it, BaseException::class()));
+    if class.has_flag(ClassFlags::EXCEPTION) && args.names.is_none() && is_plain_exception() {
+        return Ok(BaseException::create(class, args.values).into());
     }
     let new = class.special(Special::New).unwrap_or_default();
     let instance = match new.as_builtin() {
@@ -38,6 +45,9 @@ pub fn instantiate(class: &Class, args: Args) -> PyResult {
 fn convert(class: &Class, argument: &Value) -> Option<PyResult> {
     Some(match argument.view() {
         _ if !class.is_native() => return None,
+        View::Str(text) if class.is(Int::class()) => {
+            Ok(Value::int(text.as_ascii().filter(|it| it.len() < 20)?.parse().ok()?))
+        }
         _ if class.is(Class::class()) => Ok(argument.class().into()),
         _ if class.is(List::class()) => to_list(argument).map(Value::from),
         _ if class.is(Tuple::class()) => to_tuple(argument).map(Value::from),

@@ -174,9 +174,24 @@ impl Class {
         self.special(special).and_then(|method| method.as_builtin()).is_some_and(|method| method.is_owned_by(owner))
     }
 
+    /// Whether a special method is that of `base`, the built-in value inside one of its instances.
+    #[inline(always)]
+    pub(crate) fn leaves_to(&self, base: &Value, special: Special) -> bool {
+        let bit = 1_u64.unbounded_shl(special as u32);
+        self.left_to_base.get() & bit != 0 || self.learn_what_is_left(base, special, bit)
+    }
+
+    #[inline(never)]
+    fn learn_what_is_left(&self, base: &Value, special: Special, bit: u64) -> bool {
+        let is_left = self.inherits(special, base.class());
+        self.left_to_base.update(|known| if is_left { known | bit } else { known });
+        is_left
+    }
+
     /// Makes every cache forget this class and its descendants.
     pub(crate) fn invalidate(&self) {
         self.version.set(0);
+        self.left_to_base.set(0);
         self.specials.get().into_iter().for_each(|table| table.iter().for_each(|special| special.set(None)));
         crate::typed::recheck_class(self);
         let dependents: Vec<_> =

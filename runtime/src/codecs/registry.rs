@@ -14,7 +14,7 @@ pub static FOUND: Global<Field<Option<Ref<Dict>>>> = Global::new(Field::new(None
 /// The library's own search function comes first.
 pub fn search_functions() -> PyResult<Ref<List>> {
     if !SEARCH_FUNCTIONS.is_set() {
-        SEARCH_FUNCTIONS.set(Some(List::new()));
+        SEARCH_FUNCTIONS.set(Some(crate::core::audit::held_outside(List::new())));
         import_module("encodings")?;
     }
     Ok(SEARCH_FUNCTIONS.get_or_insert_with(List::new))

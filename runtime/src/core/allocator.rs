@@ -1,32 +1,17 @@
-//! The allocator behind strings and every Rust buffer: a free list per size and thread, then the system's.
+//! The allocator behind strings and every Rust buffer: the thread's pool, then the system's.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::state::{Request, STATE};
 
-const GRANULE: usize = 16;
-const LARGEST_SMALL: usize = 512;
+use super::pool::{GRANULE, LARGEST_SMALL, POOL};
+
 /// Small enough that `malloc` serves it from its heap, not with a system call of its own.
 const SMALL_CHUNK: usize = 64 << 10;
 const HUGE_PAGE: usize = 2 << 20;
-
-struct Pool {
-    /// Each free block starts with the address of the next.
-    free_lists: [Cell<*mut u8>; LARGEST_SMALL / GRANULE + 1],
-    unused: Cell<*mut u8>,
-    unused_size: Cell<usize>,
-}
-
-thread_local! {
-    static POOL: Pool = const {
-        let free_lists = [const { Cell::new(null_mut()) }; _];
-        Pool { free_lists, unused: Cell::new(null_mut()), unused_size: Cell::new(0) }
-    };
-}
 
 /// Memory to cut blocks from, which is never given back. To save page faults, a small program gets its pages all at
 /// once, and one that has grown gets huge pages.
@@ -65,19 +50,6 @@ fn advise(block: *mut u8, size: usize, advice: i32) -> *mut u8 {
     block
 }
 
-impl Pool {
-    #[cold]
-    fn carve(&self, size: usize) -> *mut u8 {
-        if self.unused_size.get() < size {
-            let Some(chunk) = allocate_chunk() else { return null_mut() };
-            self.unused.set(chunk.as_ptr().cast());
-            self.unused_size.set(chunk.len());
-        }
-        self.unused_size.set(self.unused_size.get() - size);
-        self.unused.replace(self.unused.get().wrapping_add(size))
-    }
-}
-
 #[inline(always)]
 fn size_class(size: usize, align: usize) -> Option<usize> {
     (size <= LARGEST_SMALL && align <= GRANULE).then(|| size.div_ceil(GRANULE))
@@ -88,6 +60,10 @@ fn size_class(size: usize, align: usize) -> Option<usize> {
 static HELD: AtomicIsize = AtomicIsize::new(0);
 static HELD_LIMIT: AtomicIsize = AtomicIsize::new(LEAST_GROWTH);
 const LEAST_GROWTH: isize = 32 << 20;
+
+pub(super) fn held_bytes() -> usize {
+    HELD.load(Relaxed) as usize
+}
 
 fn account(change: isize) {
     if HELD.fetch_add(change, Relaxed) > HELD_LIMIT.load(Relaxed) {
@@ -131,15 +107,7 @@ unsafe impl GlobalAlloc for Allocator {
         let Some(class) = size_class(layout.size(), layout.align()) else {
             return allocate_large(layout);
         };
-        POOL.with(|pool| {
-            let block = pool.free_lists[class].get();
-            if block.is_null() {
-                return pool.carve(class * GRANULE);
-            }
-            // SAFETY: a free block holds its link.
-            pool.free_lists[class].set(unsafe { block.cast::<*mut u8>().read() });
-            block
-        })
+        POOL.with(|pool| pool.take(class))
     }
 
     #[inline]
@@ -147,7 +115,7 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the block came from `alloc` with this layout, and is no longer used.
         unsafe {
             match size_class(layout.size(), layout.align()) {
-                Some(class) => POOL.with(|pool| block.cast::<*mut u8>().write(pool.free_lists[class].replace(block))),
+                Some(class) => POOL.with(|pool| pool.give_back(block, class)),
                 None => free_large(block, layout),
             }
         }

@@ -21,6 +21,8 @@ pub struct Class {
     pub(crate) native_ancestor: Option<&'static Class>,
     /// Where each special method was found, once it has been looked up.
     pub(crate) specials: OnceCell<Box<[Cell<Option<&'static Slot>>; Special::COUNT]>>,
+    /// A bit for each special method that is known to be that of its built-in base.
+    pub(crate) left_to_base: Cell<u64>,
     /// None for `type`. A metaclass is never freed.
     pub(crate) metaclass: Cell<Option<&'static Class>>,
     /// A native class makes this when it is first needed.
@@ -98,6 +100,7 @@ impl Class {
             spec: None,
             native_ancestor: None,
             specials: OnceCell::new(),
+            left_to_base: Cell::new(0),
             metaclass: Cell::new(None),
             body: OnceCell::new(),
             field_count: Cell::new(0),
@@ -121,7 +124,7 @@ impl Class {
             native_ancestor: Some(base.native_ancestor().to_ref().leak()),
             ..Self::blank(if once { Tag::Class } else { Tag::LocalClass }, flags)
         };
-        if once { Box::leak(Box::new(class)).to_ref() } else { heap::place(class) }
+        if once { super::audit::held_outside(Box::leak(Box::new(class)).to_ref()) } else { heap::place(class) }
     }
 
     /// The declaration of a native class.

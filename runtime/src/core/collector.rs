@@ -59,7 +59,7 @@ pub fn collect() -> usize {
 /// `gc.callbacks`.
 pub fn callbacks() -> Ref<List> {
     static CALLBACKS: Global<Field<Option<Ref<List>>>> = Global::new(Field::new(None));
-    CALLBACKS.get_or_insert_with(List::new)
+    CALLBACKS.get_or_insert_with(|| super::audit::held_outside(List::new()))
 }
 
 fn announce(phase: &str, collected: usize) {

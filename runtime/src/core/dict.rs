@@ -2,6 +2,7 @@
 //!
 //! A dict that serves as a namespace can give out a stable [`Slot`] per name. The entry then forwards to that slot.
 
+use super::View;
 use std::cell::{Cell, UnsafeCell};
 
 use nilpy_abi::Tag;
@@ -11,7 +12,7 @@ use super::dict_table::{Entry, KeyHash, Table};
 use super::header::Header;
 use super::reference::{assert_layout, headed};
 use super::{PyResult, Ref, Slot, Str, Trace, Value, Visitor, heap};
-use crate::protocols::{equal, plainly_equal};
+use crate::protocols::{PlainKey, equal};
 
 #[repr(C)]
 pub struct Dict {
@@ -79,31 +80,42 @@ impl Dict {
     /// The position of a key's entry, good until the dict changes.
     #[inline(always)]
     pub fn find(&self, key: &Value, hash: KeyHash) -> PyResult<Option<usize>> {
-        let mut is_identical = false;
-        let first = self.table().find(hash, |candidate| {
-            is_identical = candidate.is(key);
-            true
-        });
-        match first {
-            Some(position) if !is_identical => self.find_equal(key, hash, position),
-            settled => Ok(settled),
+        self.find_plainly(key, hash).map_or_else(|| self.find_by_comparing(key, hash), Ok)
+    }
+
+    /// The same, unless that would take Python code.
+    #[inline(always)]
+    fn find_plainly(&self, key: impl PlainKey, hash: KeyHash) -> Option<Option<usize>> {
+        let mut is_sure = true;
+        let found = self.table().find(
+            hash,
+            #[inline(always)]
+            |candidate| {
+                key.equals(candidate).unwrap_or_else(|| {
+                    is_sure = false;
+                    true
+                })
+            },
+        );
+        is_sure.then_some(found)
+    }
+
+    /// For compiled code: where the key's value is, or 0. With `ADDS`, a key that is absent is added, with `None`.
+    #[inline(always)]
+    pub(crate) fn locate<const ADDS: bool>(&self, key: impl PlainKey) -> Option<usize> {
+        let hash = KeyHash::new(key.key_hash()?);
+        match self.find_plainly(key, hash)? {
+            Some(position) => Some(self.table().entries[position].address()),
+            None if !ADDS => Some(0),
+            None if self.slots().is_some() => None,
+            None => Some(self.add_blank(key.to_value(), hash)),
         }
     }
 
-    /// `first` has the same hash, so it nearly always has an equal key.
     #[inline(never)]
-    fn find_equal(&self, key: &Value, hash: KeyHash, first: usize) -> PyResult<Option<usize>> {
-        if self.table().entries[first].key().and_then(|candidate| plainly_equal(&candidate, key)) == Some(true) {
-            return Ok(Some(first));
-        }
-        let mut is_unsure = false;
-        let found = self.table().find(hash, |candidate| {
-            plainly_equal(candidate, key).unwrap_or_else(|| {
-                is_unsure = true;
-                true
-            })
-        });
-        if is_unsure { self.find_by_comparing(key, hash) } else { Ok(found) }
+    fn add_blank(&self, key: Value, hash: KeyHash) -> usize {
+        self.push(key, hash, Value::NONE);
+        self.table().entries.last().map_or(0, Entry::address)
     }
 
     /// Calls `__eq__`, which may change the dict: so each answer starts a new search.
@@ -190,6 +202,18 @@ impl Dict {
     /// Hashes a key and finds it.
     #[inline]
     pub fn position(&self, key: &Value) -> PyResult<Option<usize>> {
+        let found = match key.view() {
+            View::Int(number) => {
+                PlainKey::key_hash(number).and_then(|hash| self.find_plainly(number, KeyHash::new(hash)))
+            }
+            View::Str(text) => self.find_plainly(text, KeyHash::new(text.hash())),
+            _ => None,
+        };
+        found.map_or_else(|| self.position_of_any(key), Ok)
+    }
+
+    #[inline(never)]
+    fn position_of_any(&self, key: &Value) -> PyResult<Option<usize>> {
         self.find(key, KeyHash::of(key)?)
     }
 

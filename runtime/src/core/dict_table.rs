@@ -1,5 +1,6 @@
 //! A dict's entries, and the open-addressed index over them.
 
+use super::release::drop_content;
 use std::mem::{ManuallyDrop, transmute};
 
 use nilpy_abi::Tag;
@@ -38,12 +39,15 @@ impl KeyHash {
 
 /// Owns a key and a value, unless it is all zeros.
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct Entry {
     /// The hash, the key's tag and the value's tag.
     word: u64,
-    key: u64,
     value: u64,
+    key: u64,
 }
+
+super::reference::assert_layout!(Entry, slot, word: TAG, value: PAYLOAD);
 
 impl Entry {
     #[inline]
@@ -72,6 +76,12 @@ impl Entry {
     pub fn slot(&self) -> Option<&'static Slot> {
         // SAFETY: `forward_to` stored a static reference.
         (self.word as u8 == FORWARDED).then(|| unsafe { &*(self.value as *const Slot) })
+    }
+
+    /// Where compiled code finds the value.
+    #[inline(always)]
+    pub fn address(&self) -> usize {
+        self.slot().map_or(std::ptr::from_ref(self).addr(), |slot| std::ptr::from_ref(slot).addr())
     }
 
     #[inline(always)]
@@ -129,7 +139,8 @@ impl Drop for Entry {
         }
         // SAFETY: the entry owned both values.
         let own = |part: Borrowed| unsafe { std::ptr::read(&*part) };
-        drop((self.key().map(own), self.part(self.word as u8, self.value).map(own)));
+        self.key().map(own).into_iter().for_each(drop_content);
+        self.part(self.word as u8, self.value).map(own).into_iter().for_each(drop_content);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Memory for objects that can hold others: pages of equal blocks, which the cycle collector walks.
 
+use super::audit;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::ptr::NonNull;
@@ -113,8 +114,15 @@ fn allocate_large(size: usize) -> Option<Object> {
     Some(object)
 }
 
+pub(super) fn size() -> usize {
+    HEAP.size.get()
+}
+
 fn grow(size: usize) {
     HEAP.size.set(HEAP.size.get() + size);
+    if audit::is_on() {
+        audit::collect_soon();
+    }
     if HEAP.size.get() >= HEAP.next_collection.get() && super::collector::is_enabled() {
         STATE.request(Request::Collection);
     }
@@ -170,6 +178,10 @@ pub(super) fn sweep(growth_factor: usize) {
         page.blocks().rev().filter(|&block| is_free(block)).for_each(|block| unsafe { free(block, page.block_size) });
         true
     });
+    if audit::is_on() && size() < LEAST_GROWTH {
+        // So that the next allocation of each size asks for a collection again.
+        STATE.free_lists.iter().for_each(|list| list.set(None));
+    }
     super::allocator::plan_next_collection(growth_factor);
     HEAP.next_collection.set(HEAP.size.get() * growth_factor + LEAST_GROWTH);
 }

@@ -191,6 +191,14 @@ impl Instance {
         self.extra.get_or_init(|| Box::new(Extra { dict: Field::new(None), base: None })).dict.set(Some(dict));
     }
 
+    /// Whether nothing could tell if only the value of its built-in base were kept.
+    #[inline]
+    pub(crate) fn dies_silently(&self) -> bool {
+        let holds_object = |field: &Slot| field.tag().is_counted();
+        let is_bare = !self.has_dict() && !self.fields().iter().any(holds_object);
+        is_bare && !self.header.has(Header::WEAKLY_REFERENCED) && !self.class().has_finalizer()
+    }
+
     /// Whether nothing but its fields needs attention when it dies.
     #[inline(always)]
     pub(super) fn is_ordinary(&self) -> bool {

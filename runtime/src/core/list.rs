@@ -2,6 +2,7 @@
 //!
 //! Invariant: the first `length` payloads, each with its tag, are values that the list owns.
 
+use super::memory::copy_words;
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::mem::MaybeUninit;
@@ -35,7 +36,7 @@ assert_layout!(List, list, length: LENGTH, payloads: PAYLOADS, capacity: CAPACIT
 const _: () = assert!(layout::list::STRATEGY == layout::header::SHAPE);
 
 /// Moves an array to a new, larger capacity.
-#[inline]
+#[inline(always)]
 unsafe fn resize<T>(array: *mut T, old: usize, new: usize) -> Option<*mut T> {
     let layout = Layout::array::<T>(new).ok()?;
     // SAFETY: the caller's array has the old capacity, and the new one is not zero.
@@ -171,7 +172,7 @@ impl List {
         self.admit(MIXED);
     }
 
-    #[inline]
+    #[inline(always)]
     fn grow_to(&self, capacity: usize) -> Option<()> {
         // SAFETY: both arrays have the list's capacity.
         unsafe {
@@ -279,7 +280,8 @@ impl List {
     unsafe fn copy_bits(&self, at: usize, source: &Self, range: Range<usize>) {
         // SAFETY: the caller's promise.
         unsafe {
-            self.payloads.get().add(at).copy_from(source.payloads.get().add(range.start), range.len());
+            let (from, to) = (source.payloads.get().add(range.start), self.payloads.get().add(at));
+            copy_words(from, to, range.len());
             match (self.strategy(), source.strategy()) {
                 (MIXED, MIXED) => self.tags.get().add(at).copy_from(source.tags.get().add(range.start), range.len()),
                 (MIXED, tag) => self.tags.get().add(at).write_bytes(tag, range.len()),
@@ -335,6 +337,27 @@ impl List {
         Ok(())
     }
 
+    /// Moves the items of another list to the end.
+    pub(crate) fn take_items_of(&self, source: &Self) -> PyResult<()> {
+        if !source.is_empty() {
+            assert!(!self.is(source));
+            self.reserve(source.len())?;
+            self.admit(source.strategy());
+            // SAFETY: there is room, the items were admitted, and the source gives them up.
+            unsafe { self.copy_bits(self.len(), source, 0..source.len()) };
+            self.length.set(self.len() + source.length.replace(0));
+        }
+        Ok(())
+    }
+
+    /// Whether they are equal, if both hold nothing but `Int`s.
+    pub(crate) fn has_same_integers(&self, other: &Self) -> Option<bool> {
+        // SAFETY: the invariant; a list that is not empty has an array.
+        let words = |list: &Self| unsafe { std::slice::from_raw_parts(list.payloads.get(), list.len()) };
+        let holds_integers = |list: &Self| list.uniform_tag() == Some(Tag::Int) && !list.is_empty();
+        (holds_integers(self) && holds_integers(other)).then(|| words(self) == words(other))
+    }
+
     /// An empty list with this one's strategy.
     #[inline(always)]
     fn blank_like(&self, capacity: usize) -> Self {
@@ -346,6 +369,7 @@ impl List {
         list
     }
 
+    #[inline(always)]
     pub fn slice(&self, range: Range<usize>) -> Ref<Self> {
         assert!(range.end <= self.len());
         let list = heap::place(self.blank_like(range.len()));
@@ -356,17 +380,18 @@ impl List {
     }
 
     /// The items at some positions in range.
-    #[inline]
+    #[inline(always)]
     pub fn select(&self, positions: impl ExactSizeIterator<Item = usize>) -> Ref<Self> {
         let (count, length) = (positions.len(), self.len());
         let list = heap::place(self.blank_like(count));
         let (mut filled, from, to) = (0, self.payloads.get(), list.payloads.get());
+        let is_mixed = self.strategy() == MIXED;
         for position in positions.take(count) {
             assert!(position < length);
             // SAFETY: the position is in range, there is room, and the strategies are the same.
             unsafe {
                 to.add(filled).write(from.add(position).read());
-                if self.strategy() == MIXED {
+                if is_mixed {
                     list.tags.get().add(filled).write(self.tags.get().add(position).read());
                 }
             }
@@ -397,8 +422,18 @@ impl List {
     }
 
     /// Replaces a range by the items of another list.
+    #[inline(always)]
     pub fn splice(&self, range: Range<usize>, source: &Self) -> PyResult<()> {
         assert!(range.start <= range.end && range.end <= self.len() && !self.is(source));
+        if range.len() == source.len() && self.strategy() == source.strategy() && self.owns_nothing() {
+            // SAFETY: the places are in range, and neither the old items nor the new have counts.
+            unsafe { self.copy_in(range.start, source, 0..source.len()) };
+            return Ok(());
+        }
+        self.splice_with_care(range, source)
+    }
+
+    fn splice_with_care(&self, range: Range<usize>, source: &Self) -> PyResult<()> {
         self.reserve(source.len().saturating_sub(range.len()))?;
         if !source.is_empty() {
             self.admit(source.strategy());

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod allocator;
+pub mod audit;
 mod bytes;
 mod cell;
 mod class;
@@ -18,6 +19,8 @@ mod instance;
 mod int;
 mod intern;
 mod list;
+mod memory;
+mod pool;
 mod reference;
 mod release;
 mod set;

@@ -40,6 +40,7 @@ pub unsafe extern "C" fn release(object: NonNull<Header>) {
             Tag::Class | Tag::Def => object.as_ref().count.set(Header::IMMORTAL),
             Tag::Tuple => Tuple::free(object.cast()),
             Tag::List => drop_container::<List>(object),
+            Tag::Dict if !object.as_ref().has(Header::WEAKLY_REFERENCED) => drop_container::<Dict>(object),
             Tag::Instance if object.cast::<Instance>().as_ref().is_ordinary() => Instance::free(object.cast()),
             Tag::Set | Tag::FrozenSet if object.cast::<Set>().as_ref().is_inert() => drop_container::<Set>(object),
             _ => release_with_care(object),

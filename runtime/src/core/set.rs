@@ -8,7 +8,7 @@ use super::header::Header;
 use super::reference::{assert_layout, headed};
 use super::set_table::*;
 use super::{PyResult, Ref, Trace, Value, Visitor, heap};
-use crate::protocols::{equal, hash, plainly_equal};
+use crate::protocols::{PlainKey, equal, hash};
 
 const LEAST_SIZE: usize = 8;
 
@@ -57,7 +57,7 @@ impl Content {
     fn resize(&mut self, least: usize) {
         let size = (least + 1).next_power_of_two().max(LEAST_SIZE);
         if self.holds_words() {
-            self.words = rehashed(&self.words, size);
+            self.words = self.words_in(size);
         } else {
             let mut fresh = Entry::unused(size);
             std::mem::take(&mut self.entries)
@@ -67,6 +67,22 @@ impl Content {
             self.entries = fresh;
         }
         self.filled = self.length;
+    }
+
+    /// Its words in so many places, with none vacated.
+    #[inline]
+    fn words_in(&self, size: usize) -> Box<[Word]> {
+        let mut keys = self.low_keys[0];
+        if self.other_keys != 0 || self.low_keys[1] != 0 || keys.unbounded_shr(size.min(64) as u32) != 0 {
+            return rehashed(&self.words, size);
+        }
+        // No two collide, so their order does not matter.
+        let mut words = Word::unused(size);
+        while keys != 0 {
+            words[keys.trailing_zeros() as usize] = Word::from(keys.trailing_zeros()) << 1 | 1;
+            keys &= keys - 1;
+        }
+        words
     }
 
     fn resize_for_growth(&mut self) {
@@ -113,6 +129,27 @@ impl Content {
     }
 
     #[inline(always)]
+    fn low_bits(&self) -> u128 {
+        u128::from(self.low_keys[1]) << 64 | u128::from(self.low_keys[0])
+    }
+
+    /// Visits its words in order, but may leave out the low keys that are not `wanted`.
+    #[inline(always)]
+    fn for_each_word(&self, wanted: u128, mut visit: impl FnMut(Word)) {
+        if self.other_keys != 0 || self.low_keys[1] != 0 {
+            for_each_occupied(&self.words, |&word| visit(word));
+        } else if wanted.is_power_of_two() {
+            visit(Word::from(wanted.trailing_zeros()) << 1 | 1);
+        } else if wanted != 0 {
+            let is_wanted = |&word: &Word| (wanted as u64).wrapping_shr((word >> 1) as u32) & word as u64 & 1 != 0;
+            all_chosen(&self.words, is_wanted, |&word| {
+                visit(word);
+                true
+            });
+        }
+    }
+
+    #[inline(always)]
     fn toggle_word(&mut self, word: Word, change: isize) {
         match Self::low_bit(word) {
             Some((half, bit)) => self.low_keys[half] ^= bit,
@@ -148,7 +185,7 @@ impl Content {
             if self.is_too_full_for(other.length) { (other.length * 2 + 1).next_power_of_two() } else { self.size() };
         let is_same = size == other.size() && other.filled == other.length;
         (self.words, self.entries) = match other.holds_words() {
-            true => (if is_same { other.words.clone() } else { rehashed(&other.words, size) }, Box::default()),
+            true => (if is_same { other.words.clone() } else { other.words_in(size) }, Box::default()),
             false => (Box::default(), if is_same { other.entries.clone() } else { rehashed(&other.entries, size) }),
         };
         (self.length, self.filled, self.low_keys, self.other_keys) =
@@ -222,14 +259,45 @@ impl Set {
     }
 
     fn find(&self, key: &Value, hash: i64) -> PyResult<Found> {
-        let mut is_unsure = false;
-        let found = self.search(hash, |candidate| {
-            plainly_equal(candidate, key).unwrap_or_else(|| {
-                is_unsure = true;
-                true
-            })
-        });
-        if is_unsure { self.find_by_comparing(key, hash) } else { Ok(found) }
+        self.find_plainly(key, hash).map_or_else(|| self.find_by_comparing(key, hash), Ok)
+    }
+
+    /// The same, unless that would take Python code.
+    #[inline(always)]
+    fn find_plainly(&self, key: impl PlainKey, hash: i64) -> Option<Found> {
+        let mut is_sure = true;
+        let found = self.search(
+            hash,
+            #[inline(always)]
+            |candidate| {
+                key.equals(candidate).unwrap_or_else(|| {
+                    is_sure = false;
+                    true
+                })
+            },
+        );
+        is_sure.then_some(found)
+    }
+
+    /// For compiled code: whether it has the key. With `ADDS`, it is given it first.
+    #[inline(always)]
+    pub(crate) fn has_plainly<const ADDS: bool>(&self, key: impl PlainKey) -> Option<bool> {
+        let hash = key.key_hash()?;
+        match self.find_plainly(key, hash)? {
+            Found::At(_) => return Some(true),
+            Found::Absent(at) if ADDS => self.put(at, key.to_value(), hash),
+            Found::Absent(_) => {}
+        }
+        Some(ADDS)
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_integer<const ADDS: bool>(&self, number: i64) -> Option<bool> {
+        let Some(word) = self.word(&number.into()) else { return self.has_plainly::<ADDS>(number) };
+        if ADDS {
+            self.content_mut().insert_word(word);
+        }
+        Some(ADDS || self.content().has_word(word))
     }
 
     /// Calls `__eq__`, which may change the set: so each answer starts a new search.
@@ -274,15 +342,20 @@ impl Set {
 
     #[inline(never)]
     fn insert_entry(&self, key: &Value, hash: i64) -> PyResult<()> {
-        let Found::Absent(at) = self.find(key, hash)? else { return Ok(()) };
+        if let Found::Absent(at) = self.find(key, hash)? {
+            self.put(at, key.clone(), hash);
+        }
+        Ok(())
+    }
+
+    /// Adds a key where a search found that it would go.
+    fn put(&self, at: usize, key: Value, hash: i64) {
         let content = self.content_mut();
         if content.holds_words() {
             content.leave_words();
         }
-        let was_unused =
-            std::mem::replace(&mut content.entries[at], Entry { key: Some(key.clone()), hash }).is_unused();
+        let was_unused = std::mem::replace(&mut content.entries[at], Entry { key: Some(key), hash }).is_unused();
         content.count_in(was_unused);
-        Ok(())
     }
 
     /// Whether it was there.
@@ -333,7 +406,7 @@ impl Set {
         if !content.holds_words() || !source.holds_words() {
             return other.iter_hashed().try_for_each(|(key, hash)| self.insert_hashed(&key, hash));
         }
-        for_each_occupied(&source.words, |&word| content.insert_word(word));
+        source.for_each_word(source.low_bits() & !content.low_bits(), |word| content.insert_word(word));
         Ok(())
     }
 
@@ -346,16 +419,12 @@ impl Set {
     #[inline]
     pub(crate) fn select_numbers(&self, other: &Self, are_shared: bool, is_frozen: bool) -> Option<Ref<Self>> {
         let ((source, filter), selected) = (self.both_words(other)?, Self::with_frozenness(is_frozen));
-        let has_low = |half: usize| {
-            source.low_keys[half] & if are_shared { filter.low_keys[half] } else { !filter.low_keys[half] } != 0
-        };
-        if source.other_keys != 0 || has_low(0) || has_low(1) {
-            for_each_occupied(&source.words, |&word| {
-                if filter.has_word(word) == are_shared {
-                    selected.content_mut().insert_word(word);
-                }
-            });
-        }
+        let low = source.low_bits() & if are_shared { filter.low_bits() } else { !filter.low_bits() };
+        source.for_each_word(low, |word| {
+            if filter.has_word(word) == are_shared {
+                selected.content_mut().insert_word(word);
+            }
+        });
         Some(selected)
     }
 
@@ -368,7 +437,8 @@ impl Set {
         Some(
             agrees(0)
                 && agrees(1)
-                && (others.other_keys == 0 || all_occupied(&others.words, |&word| own.has_word(word) == has_all)),
+                && (others.other_keys == 0
+                    || all_chosen(&others.words, Place::is_occupied, |&word| own.has_word(word) == has_all)),
         )
     }
 
@@ -376,7 +446,7 @@ impl Set {
     #[inline]
     pub(crate) fn low_extremes(&self) -> Option<(u32, u32)> {
         let content = Some(self.content()).filter(|content| content.holds_words() && content.other_keys == 0)?;
-        let bits = u128::from(content.low_keys[1]) << 64 | u128::from(content.low_keys[0]);
+        let bits = content.low_bits();
         Some((bits.trailing_zeros(), bits.checked_ilog2()?))
     }
 

@@ -33,6 +33,7 @@ impl Place for Word {
         // A size that is known here needs no call to clear.
         match count {
             8 => Box::new([0; 8]),
+            16 => Box::new([0; 16]),
             32 => Box::new([0; 32]),
             _ => vec![0; count].into(),
         }
@@ -162,20 +163,20 @@ pub(super) fn place_distinct<P: Place>(places: &mut [P], place: P) {
     std::mem::forget(std::mem::replace(&mut places[at], place));
 }
 
-/// Visits the occupied positions in order, for as long as `visit` says to go on, and says whether it always did.
+/// Visits the chosen places in order, for as long as `visit` says to go on, and says whether it always did.
 /// Finding them as bits saves a branch per place that no processor could predict.
 #[inline(always)]
-pub(super) fn all_occupied<P: Place>(places: &[P], mut visit: impl FnMut(&P) -> bool) -> bool {
+pub(super) fn all_chosen<P>(places: &[P], is_chosen: impl Fn(&P) -> bool, mut visit: impl FnMut(&P) -> bool) -> bool {
     for group in places.chunks(64) {
-        let mut occupied = 0_u64;
+        let mut chosen = 0_u64;
         for eight in group.as_chunks::<8>().0.iter().rev() {
-            occupied = eight.iter().rev().fold(occupied, |bits, place| bits << 1 | u64::from(place.is_occupied()));
+            chosen = eight.iter().rev().fold(chosen, |bits, place| bits << 1 | u64::from(is_chosen(place)));
         }
-        while occupied != 0 {
-            if !visit(&group[occupied.trailing_zeros() as usize]) {
+        while chosen != 0 {
+            if !visit(&group[chosen.trailing_zeros() as usize]) {
                 return false;
             }
-            occupied &= occupied - 1;
+            chosen &= chosen - 1;
         }
     }
     true
@@ -183,7 +184,7 @@ pub(super) fn all_occupied<P: Place>(places: &[P], mut visit: impl FnMut(&P) -> 
 
 #[inline(always)]
 pub(super) fn for_each_occupied<P: Place>(places: &[P], mut visit: impl FnMut(&P)) {
-    all_occupied(places, |place| {
+    all_chosen(places, P::is_occupied, |place| {
         visit(place);
         true
     });

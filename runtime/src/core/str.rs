@@ -1,5 +1,6 @@
 //! The storage of `str`: code points, lone surrogates included, at the least width that holds them all.
 
+use super::memory::{copy_bytes, same_bytes};
 use std::alloc::{GlobalAlloc, Layout};
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -92,29 +93,6 @@ pub fn hash_bytes(bytes: &[u8]) -> i64 {
 
 /// The empty string comes after the 256 of one character.
 static SHORT: Global<[Cell<Option<&Str>>; 257]> = Global::new([const { Cell::new(None) }; _]);
-
-/// Most strings are short, and for those a call to `memcpy` costs more than the copying.
-///
-/// # Safety
-/// As for `copy_nonoverlapping`.
-#[inline(always)]
-unsafe fn copy_bytes(source: *const u8, target: *mut u8, count: usize) {
-    // SAFETY: the caller's promise. Two words that overlap cover any count from one word's size to twice that.
-    unsafe {
-        let both_ends = |size: usize| {
-            target.copy_from_nonoverlapping(source, size);
-            target.add(count - size).copy_from_nonoverlapping(source.add(count - size), size);
-        };
-        match count {
-            0 => {}
-            1 => both_ends(1),
-            2..4 => both_ends(2),
-            4..8 => both_ends(4),
-            8..=16 => both_ends(8),
-            _ => target.copy_from_nonoverlapping(source, count),
-        }
-    }
-}
 
 /// Large strings get up to an eighth to spare, so that repeated appending moves them seldom.
 #[inline]
@@ -267,11 +245,28 @@ impl Str {
         Ok(string)
     }
 
+    /// `self + suffix`.
+    #[inline]
+    pub fn joined(&self, suffix: &Self) -> PyResult<Ref<Self>> {
+        let (Units::One(first), Units::One(second), 2..) = (self.units(), suffix.units(), self.len() + suffix.len())
+        else {
+            return Self::concat([self, suffix].into_iter());
+        };
+        let string =
+            Self::allocate(first.len() + second.len(), self.widest() | suffix.widest()).ok_or_else(memory_error)?;
+        // SAFETY: it is new, and was sized for both.
+        unsafe {
+            copy_bytes(first.as_ptr(), string.data(), first.len());
+            copy_bytes(second.as_ptr(), string.data().add(first.len()), second.len());
+        }
+        Ok(string)
+    }
+
     /// `string + suffix`, in place if nothing else refers to `string`.
     pub fn append(string: Ref<Self>, suffix: &Self) -> PyResult<Ref<Self>> {
         let is_private = string.header.count.get() == 1 && !string.is_interned() && !string.is(suffix);
         if !is_private || suffix.width() > string.width() {
-            return Self::concat([&*string, suffix].into_iter());
+            return string.joined(suffix);
         }
         let (length, width) = (string.len(), string.width());
         let (size, new_size) = (block_size(length * width), block_size((length + suffix.len()) * width));
@@ -404,7 +399,7 @@ impl Str {
 impl PartialEq for Str {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.is(other) || self.length == other.length && self.raw_bytes() == other.raw_bytes()
+        self.is(other) || self.length == other.length && same_bytes(self.raw_bytes(), other.raw_bytes())
     }
 }
 

@@ -15,7 +15,7 @@ impl BaseException {
     /// A subclass's members come after this many.
     pub const MEMBERS: usize = 5;
 
-    pub(super) fn create(class: &Class, arguments: &[Value]) -> Ref<Instance> {
+    pub(crate) fn create(class: &Class, arguments: &[Value]) -> Ref<Instance> {
         let exception = Instance::new(class);
         exception.set_field(ARGS, Tuple::from_slice(arguments).into());
         exception

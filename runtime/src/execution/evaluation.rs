@@ -1,5 +1,6 @@
 //! The built-ins that run code or look at the running frame. Compiling text takes the eval library.
 
+use super::record_methods::RecordMethod;
 use nilpy_ir::core::CodeKind;
 
 use super::{
@@ -54,7 +55,13 @@ impl<'a> CompileRequest<'a> {
 
     pub(super) fn run(&self) -> PyResult {
         match COMPILER.get() {
-            Some(compile) => compile(self),
+            Some(compile) => compile(self).inspect(|code| {
+                if let (SourceText::Text(text), Some(code)) = (&self.source, code.exact::<Code>())
+                    && let Some(method) = RecordMethod::recognise(text)
+                {
+                    code.unit.record_method.get_or_init(|| method);
+                }
+            }),
             None => {
                 halt(format_args!("compiling {} at run time: this program never names `eval` or `exec`", self.filename))
             }

@@ -61,6 +61,13 @@ pub(super) fn call_function_releasing(
     Staging::with_room(count, |parameters| {
         if needs_no_binding {
             push_positional(receiver, args.values, parameters);
+        } else if args.names.is_none()
+            && function.takes_exactly(count)
+            && let Some(defaults) = function.defaults.get().filter(|_| given < count)
+            && let Some(first) = (given + defaults.len()).checked_sub(count)
+        {
+            push_positional(receiver, args.values, parameters);
+            push_positional(None, &defaults[first..], parameters);
         } else {
             bind(function, receiver, args, parameters)?;
         }

@@ -1,5 +1,6 @@
 //! The codes of one compiled source, and the table of those that the executable carries.
 
+use super::record_methods::RecordMethod;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -18,6 +19,8 @@ pub struct Unit {
     /// Its place in the program's table.
     pub module: Option<u32>,
     first_run: OnceCell<FirstRun>,
+    /// What its innermost function does, if `dataclasses` wrote it.
+    pub(super) record_method: OnceCell<RecordMethod>,
 }
 
 /// The globals of an embedded module's first run, and the routines that go with them.
@@ -48,7 +51,7 @@ pub fn source_text(module: &embedded::Module) -> String {
 
 impl Unit {
     pub fn new(codes: Codes<'static>, path: Ref<Str>) -> Rc<Self> {
-        Rc::new(Self { codes, path, module: None, first_run: OnceCell::new() })
+        Rc::new(Self { codes, path, module: None, first_run: OnceCell::new(), record_method: OnceCell::new() })
     }
 
     /// The unit of a module that was compiled ahead of time.
@@ -56,7 +59,13 @@ impl Unit {
         embedded().units[index as usize].get_or_init(|| {
             let module = &program().modules[index as usize];
             let codes = embedded::decode(module.codes);
-            Rc::new(Self { codes, path: Str::new(module.path), module: Some(index), first_run: OnceCell::new() })
+            Rc::new(Self {
+                codes,
+                path: Str::new(module.path),
+                module: Some(index),
+                first_run: OnceCell::new(),
+                record_method: OnceCell::new(),
+            })
         })
     }
 

@@ -81,7 +81,11 @@ pub fn find_in_class(class: &Class, name: &Str) -> PyResult<Option<Value>> {
 #[inline]
 fn existing_dict(object: &Value) -> Option<Ref<Dict>> {
     match object.view() {
-        View::Instance(instance) if instance.base().is_none() || instance.has_dict() => instance.existing_dict(),
+        View::Instance(instance)
+            if instance.base().is_none_or(|base| base.tag() != Tag::Object) || instance.has_dict() =>
+        {
+            instance.existing_dict()
+        }
         View::Class(class) => Some(class.dict().to_ref()),
         _ => object.class().native_dict_field()?(object)?.get(),
     }

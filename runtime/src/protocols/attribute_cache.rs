@@ -38,6 +38,26 @@ impl AttributeCache {
         self.hit(instance.class())?.read_from(instance)
     }
 
+    /// The attribute, if reading it only takes a field.
+    #[inline]
+    pub(crate) fn stored(&self, instance: &Instance, name: &Str) -> Option<Value> {
+        self.resolve(instance.class(), name).read_from(instance)
+    }
+
+    /// The method, if the object is of the class that was seen last, and has no attribute that could hide it.
+    #[inline(always)]
+    fn method(&self, object: &Value) -> Option<Value> {
+        let (class, is_bare) = match object.exact::<Instance>() {
+            Some(instance) => {
+                (instance.class(), !instance.has_dict() && instance.base().is_none_or(|base| base.tag() != Tag::Object))
+            }
+            None => object.object_class().map(|class| (class, !class.has_flag(ClassFlags::DICT)))?,
+        };
+        let resolution =
+            self.hit(class).filter(|found| is_bare && found.is_plain && found.field == Resolution::NO_FIELD)?;
+        resolution.class_attribute().filter(is_plain_method)
+    }
+
     #[inline]
     fn resolve(&self, class: &Class, name: &Str) -> Resolution {
         self.hit(class).unwrap_or_else(|| {
@@ -101,8 +121,13 @@ pub fn set_attr_cached(object: &Value, name: &Str, value: Value, cache: &Attribu
 }
 
 /// An attribute that is about to be called, and whether it is an unbound method, to be given `object` first.
-#[inline]
+#[inline(always)]
 pub fn load_method(object: &Value, name: &Str, cache: &AttributeCache) -> PyResult<(Value, bool)> {
+    cache.method(object).map_or_else(|| load_method_after_miss(object, name, cache), |method| Ok((method, true)))
+}
+
+#[inline(never)]
+fn load_method_after_miss(object: &Value, name: &Str, cache: &AttributeCache) -> PyResult<(Value, bool)> {
     if let Some(global) = cache.module_global(object, name) {
         return Ok((global, false));
     }

@@ -106,51 +106,15 @@ pub fn less(left: &Value, right: &Value) -> PyResult<bool> {
     plainly_less(left, right).map_or_else(|| test(CompareOp::Less, left, right), Ok)
 }
 
-/// The same, if it can be told without calling anything: for scalars, and tuples that scalars decide.
-#[inline(always)]
-pub fn plainly_less(left: &Value, right: &Value) -> Option<bool> {
-    match (left.view(), right.view()) {
-        (View::Int(left), View::Int(right)) => Some(left < right),
-        (View::Tuple(left), View::Tuple(right)) => plain_order_of_items(left, right, 0).map(Ordering::is_lt),
-        _ => plain_order(left, right).map(Ordering::is_lt),
-    }
-}
-
-#[inline(always)]
-fn plain_order(left: &Value, right: &Value) -> Option<Ordering> {
-    match (left.view(), right.view()) {
-        (View::Int(left), View::Int(right)) => Some(left.cmp(&right)),
-        (View::Float(left), View::Float(right)) => left.partial_cmp(&right),
-        (View::Str(left), View::Str(right)) => Some(left.cmp(right)),
-        (View::Int(left), View::Float(right)) => f64::from(i32::try_from(left).ok()?).partial_cmp(&right),
-        (View::Float(left), View::Int(right)) => left.partial_cmp(&f64::from(i32::try_from(right).ok()?)),
-        _ => None,
-    }
-}
-
-/// How many tuples deep the plain comparisons look, with no guard on their recursion.
-const DEEPEST_PLAIN: u32 = 8;
-
-fn plain_order_of_items(left: &Tuple, right: &Tuple, depth: u32) -> Option<Ordering> {
-    for at in 0..left.len().min(right.len()) {
-        let order = match (left[at].view(), right[at].view()) {
-            _ if left[at].is(&right[at]) => continue,
-            (View::Tuple(first), View::Tuple(second)) if depth < DEEPEST_PLAIN => {
-                plain_order_of_items(first, second, depth + 1)?
-            }
-            _ => plain_order(&left[at], &right[at])?,
-        };
-        if order.is_ne() {
-            return Some(order);
-        }
-    }
-    Some(left.len().cmp(&right.len()))
-}
-
 #[inline(never)]
 fn compare_objects(op: CompareOp, left: &Value, right: &Value) -> PyResult {
     if let (View::Set(left), View::Set(right)) = (left.view(), right.view()) {
         return left.satisfies(op, right).map(Value::bool);
+    }
+    if let (View::List(left), View::List(right), true) = (left.view(), right.view(), op.is_equality())
+        && let Some(are_equal) = left.has_same_integers(right)
+    {
+        return op.on_equality(|| Ok(are_equal));
     }
     let _guard = RecursionGuard::enter(" in comparison")?;
     if let (View::Tuple(left), View::Tuple(right)) = (left.view(), right.view()) {
@@ -214,39 +178,4 @@ pub fn compare_slices(op: CompareOp, left: &[Value], right: &[Value]) -> PyResul
 #[inline]
 pub fn equal(left: &Value, right: &Value) -> PyResult<bool> {
     plainly_equal(left, right).map_or_else(|| test(CompareOp::Equal, left, right), Ok)
-}
-
-/// The same, if it can be told without calling anything.
-#[inline(always)]
-pub fn plainly_equal(left: &Value, right: &Value) -> Option<bool> {
-    match (left.tag(), right.tag()) {
-        _ if left.is(right) => Some(true),
-        (Tag::Int, Tag::Int) => Some(false),
-        (Tag::Tuple, Tag::Tuple) if have_identical_items(left.exact()?, right.exact()?) => Some(true),
-        _ => contents_plainly_equal(left, right, 0),
-    }
-}
-
-/// The usual reason for two keys with one hash.
-#[inline(always)]
-fn have_identical_items(left: &Tuple, right: &Tuple) -> bool {
-    left.len() == right.len() && (0..left.len()).all(|at| left[at].is(&right[at]))
-}
-
-fn contents_plainly_equal(left: &Value, right: &Value, depth: u32) -> Option<bool> {
-    match (left.view(), right.view()) {
-        (View::Str(left), View::Str(right)) => Some(left == right),
-        (View::Tuple(left), View::Tuple(right)) if depth < DEEPEST_PLAIN => {
-            for (first, second) in left.iter().zip(right.iter()) {
-                if !first.is(second) && !contents_plainly_equal(first, second, depth + 1)? {
-                    return Some(false);
-                }
-            }
-            Some(left.len() == right.len())
-        }
-        (View::Float(left), View::Float(right)) => Some(left == right),
-        (View::Int(_) | View::Str(_) | View::None, View::Int(_) | View::Str(_) | View::None) => Some(false),
-        (View::Bytes(left), View::Bytes(right)) => Some(**left == **right),
-        _ => None,
-    }
 }

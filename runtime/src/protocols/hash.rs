@@ -19,14 +19,19 @@ pub fn hash(value: &Value) -> PyResult<i64> {
 }
 
 fn hash_object(value: &Value) -> PyResult<i64> {
-    Ok(match value.view() {
+    super::plain_hash_of_object(value, 0).map_or_else(|| call_hash_method(value), Ok)
+}
+
+pub(super) fn hash_scalar(value: &Value) -> Option<i64> {
+    Some(match value.view() {
+        View::None => hash_identity(value),
         View::Int(number) => signed_hash(number.unsigned_abs() % HASH_MODULUS, number < 0),
         View::Bool(truth) => truth.into(),
         View::HighInt(number) => (number % HASH_MODULUS) as i64,
         View::BigInt(number) => hash_bigint(number),
         View::Float(number) => hash_float(number),
         View::Bytes(bytes) => bytes.hash(),
-        _ => return call_hash_method(value),
+        _ => return None,
     })
 }
 
@@ -77,9 +82,15 @@ pub fn hash_identity(value: &Value) -> i64 {
     valid_hash((value.id() as u64).rotate_right(4) as i64)
 }
 
-/// The hash of a tuple of these, which is a simplified xxHash.
+/// The hash of a tuple of these.
 #[inline(never)]
 pub fn hash_items(items: &[Value]) -> PyResult<i64> {
+    combine_hashes(items, hash)
+}
+
+/// A simplified xxHash.
+#[inline(always)]
+pub(super) fn combine_hashes<E>(items: &[Value], hash: impl Fn(&Value) -> Result<i64, E>) -> Result<i64, E> {
     const PRIMES: [u64; 3] = [11_400_714_785_074_694_791, 14_029_467_366_897_019_727, 2_870_177_450_012_600_261];
     let mut state = PRIMES[2];
     for item in items {

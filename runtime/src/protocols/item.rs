@@ -19,6 +19,9 @@ pub fn length(value: &Value) -> PyResult<usize> {
 }
 
 fn call_length_method(value: &Value) -> PyResult<usize> {
+    if let Some(base) = behind(value, Special::Len) {
+        return length(base);
+    }
     let result = call_special(Special::Len, args![value])?;
     let result = result.ok_or_else(|| type_error!("object of type '{}' has no len()", value.type_name()))?;
     checked_length(&result)
@@ -61,7 +64,7 @@ pub fn get_item(object: &Value, index: &Value) -> PyResult {
         (View::Bytes(bytes), View::Int(at)) => position(at, bytes.len()).map(|at| bytes[at].into()),
         (View::ByteArray(array), View::Int(at)) => position(at, array.len()).map(|at| array.borrow()[at].into()),
         (View::Dict(dict), _) => return dict.get(index)?.ok_or_else(|| key_error(index)),
-        (View::Instance(instance), _) if let Some(dict) = dict_behind(instance, Special::GetItem) => {
+        _ if let Some(dict) = behind(object, Special::GetItem).and_then(Value::exact::<Dict>) => {
             return dict.get(index)?.map_or_else(|| crate::types::dict::missing(object, index), Ok);
         }
         _ => None,
@@ -111,10 +114,11 @@ pub fn set_slice(object: &Value, start: &Value, stop: &Value, step: &Value, valu
     }
 }
 
-/// The dict inside an instance whose class leaves a method to `dict`.
+/// The built-in value inside an instance whose class leaves a method to that value's type.
 #[inline]
-fn dict_behind(instance: &Instance, method: Special) -> Option<&Dict> {
-    instance.base()?.exact().filter(|_| instance.class().inherits(method, Dict::class()))
+pub fn behind(value: &Value, method: Special) -> Option<&Value> {
+    let instance = value.exact::<Instance>()?;
+    instance.base().filter(|base| instance.class().leaves_to(base, method))
 }
 
 pub fn set_item(object: &Value, index: &Value, value: Value) -> PyResult<()> {
@@ -130,9 +134,7 @@ pub fn set_item(object: &Value, index: &Value, value: Value) -> PyResult<()> {
             Ok(())
         }
         (View::Dict(dict), _) => dict.set(index, value),
-        (View::Instance(instance), _) if let Some(dict) = dict_behind(instance, Special::SetItem) => {
-            dict.set(index, value)
-        }
+        _ if let Some(dict) = behind(object, Special::SetItem).and_then(Value::exact::<Dict>) => dict.set(index, value),
         (View::List(list), _) if let Some(slice) = index.exact::<Slice>() => list.set_slice(slice.bounds()?, value),
         _ => call_special(Special::SetItem, args![object, index, &value])?.map(drop).ok_or_else(|| {
             match object.class().has_special(Special::DelItem) {
@@ -162,9 +164,10 @@ pub fn delete_item(object: &Value, index: &Value) -> PyResult<()> {
 pub fn contains(container: &Value, item: &Value) -> PyResult<bool> {
     match container.view() {
         View::Dict(dict) => return dict.contains(item),
-        View::Instance(instance) if let Some(dict) = dict_behind(instance, Special::Contains) => {
+        _ if let Some(dict) = behind(container, Special::Contains).and_then(Value::exact::<Dict>) => {
             return dict.contains(item);
         }
+        View::List(list) => return Ok(list.find(item, 0..usize::MAX)?.is_some()),
         View::Set(set) if !matches!(item.tag(), Tag::Set | Tag::Instance) => return set.contains(item),
         View::Str(string) if let Some(needle) = item.exact() => return Ok(string.contains_str(needle)),
         _ => {}

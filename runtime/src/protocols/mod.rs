@@ -9,6 +9,7 @@ mod hash;
 mod item;
 mod iterate;
 mod number;
+mod plain;
 mod subclass;
 mod text;
 
@@ -20,5 +21,6 @@ pub use hash::*;
 pub use item::*;
 pub use iterate::*;
 pub use number::*;
+pub use plain::*;
 pub use subclass::*;
 pub use text::*;

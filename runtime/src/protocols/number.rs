@@ -20,6 +20,8 @@ pub(crate) fn plain_arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Opt
             BinaryOp::And => left & right,
             BinaryOp::Or => left | right,
             BinaryOp::Xor => left ^ right,
+            BinaryOp::ShiftRight if right >= 0 => left >> right.min(63),
+            BinaryOp::ShiftLeft if (0..63).contains(&right) => left.checked_mul(1 << right)?,
             _ => return None,
         }),
         (View::Float(left), View::Float(right)) => Value::float(match op {
@@ -44,11 +46,18 @@ pub fn in_place(op: BinaryOp, left: &Value, right: &Value) -> PyResult {
 #[inline(never)]
 fn dispatch(op: BinaryOp, is_in_place: bool, left: &Value, right: &Value) -> PyResult {
     let result = match (left.view(), right.view()) {
-        (View::Str(left), View::Str(right)) if op == BinaryOp::Add => Str::concat([left, right].into_iter())?.into(),
+        (View::Str(left), View::Str(right)) if op == BinaryOp::Add => left.joined(right)?.into(),
         // Only an instance could have an `__rmod__` that goes first.
         (View::Str(template), _) if op == BinaryOp::Modulo && right.tag() != Tag::Instance => {
             percent::format(template.units(), false, right)?.into()
         }
+        (View::Int(base), View::Int(exponent @ 0..64))
+            if op == BinaryOp::Power
+                && let Some(power) = base.checked_pow(exponent as u32) =>
+        {
+            power.into()
+        }
+        (View::Int(_), View::Bool(flag)) => int::arithmetic(op, left, &i64::from(flag).into())?,
         (View::Float(left), View::Float(right)) => float::arithmetic(op, left, right)?,
         (View::Float(left), View::Int(right)) => float::arithmetic(op, left, right as f64)?,
         (View::Int(left), View::Float(right)) => float::arithmetic(op, left as f64, right)?,

@@ -15,7 +15,7 @@ fn any_of(classes: &Tuple, mut check: impl FnMut(&Value) -> PyResult<bool>) -> P
 
 /// Whether nothing can make the value claim another `__class__` than its own.
 #[inline]
-fn is_honest(value: &Value) -> bool {
+pub(crate) fn is_honest(value: &Value) -> bool {
     if !matches!(value.tag(), Tag::Instance | Tag::Object | Tag::Class | Tag::LocalClass) {
         return true;
     }

@@ -22,7 +22,8 @@ pub fn repr_value(value: &Value) -> PyResult {
 pub fn str_value(value: &Value) -> PyResult {
     match value.view() {
         View::Str(_) => Ok(value.clone()),
-        View::Int(_) | View::Float(_) => repr_value(value),
+        View::Int(number) => Ok(itoa::Buffer::new().format(number).into()),
+        View::Float(_) => repr_value(value),
         _ => call_text_method(Special::Str, value, " while getting the str of an object"),
     }
 }

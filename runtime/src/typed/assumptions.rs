@@ -24,8 +24,10 @@ pub fn revalidate(data: &Data, index: u32) {
 
 pub fn revalidate_all() {
     let Some(data) = data::get() else { return };
-    for (word, assumption) in data.plan.assumptions.iter().filter(|(word, _)| !data.validity(*word).get()) {
-        data.validity(*word).set(holds(data, assumption).is_some());
+    for ((word, _), index) in data.plan.assumptions.iter().zip(0..) {
+        if !data.validity(*word).get() {
+            revalidate(data, index);
+        }
     }
 }
 
@@ -35,6 +37,9 @@ fn holds(data: &Data, assumption: &Assumption) -> Option<()> {
         Assumption::Intact(record) => return is_intact(&data.value(*record).get()?).then_some(()),
         Assumption::RecordConstructor { class, fields } => {
             return records::has_constructor(data, data.value(*class).get()?.exact()?, fields);
+        }
+        Assumption::MatchArguments { class, names } => {
+            return records::matches_by_position(data.value(*class).get()?.exact()?, names);
         }
         Assumption::Enumeration { class, is_integer, member } => {
             return records::is_enumeration(data, data.value(*class).get()?.exact()?, *is_integer, member.as_ref());
@@ -57,7 +62,7 @@ fn is_intact(value: &Value) -> bool {
 }
 
 fn is_known(data: &Data, value: Value, known: &Known) -> bool {
-    let is_first = |offset: &Offset| data.value(*offset).get_or_insert_with(|| value.clone()).is(&value);
+    let is_first = |offset: &Offset| data.settle(*offset, &value);
     match known {
         Known::Static(offset) => {
             data.value(*offset).get().is_some_and(|expected| expected.is(&value)) && is_intact(&value)

@@ -30,6 +30,7 @@ pub fn start() {
     }
     let Tables { plan, data_address, exits } = plan::decode(encoded);
     let data = DATA.get_or_init(|| Data { plan, exits, address: data_address as usize });
+    data.plan.countdown.into_iter().for_each(|countdown| data.word(countdown).set(1));
     for (offset, value) in &data.plan.statics {
         data.value(*offset).set(Some(match value {
             Static::Constant(encoded) => execution::constant_value(&plan::decode(encoded)),
@@ -69,6 +70,7 @@ pub fn native_class(tag: Tag) -> &'static Class {
         Tag::Dict => Dict::class(),
         Tag::Set => Set::class(),
         Tag::FrozenSet => crate::types::set::FrozenSet::class(),
+        Tag::Instance => crate::classes::Object::class(),
         Tag::Generator => execution::Generator::class(),
         _ => unreachable!("typed code knows no method of {tag:?}"),
     }
@@ -82,6 +84,11 @@ impl Data {
 
     pub fn value(&self, offset: Offset) -> &'static Field<Option<Value>> {
         self.at(offset)
+    }
+
+    /// Sets a static that is unset, and says whether it holds the value.
+    pub fn settle(&self, offset: Offset, value: &Value) -> bool {
+        self.value(offset).get_or_insert_with(|| crate::core::audit::held_outside(value.clone())).is(value)
     }
 
     pub fn slot(&self, offset: Offset) -> &'static Slot {

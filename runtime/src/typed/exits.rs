@@ -10,7 +10,7 @@ use nilpy_ir::core::{Point, Reg};
 use super::data::{self, Data};
 use super::primitives::{Words, provide};
 use crate::core::state::STATE;
-use crate::execution::{Frame, Routine};
+use crate::execution::{Frame, Routine, SharedEntry};
 use crate::prelude::*;
 use crate::types::int;
 
@@ -22,20 +22,26 @@ const WORTHWHILE_SAMPLE: Duration = Duration::from_micros(60);
 const ENTRIES_RESTED: u32 = 50_000;
 const EXITS_BEFORE_CHECKING_ALL: u32 = 16;
 
-struct Record {
+pub(super) struct Record {
     exit: Exit,
     taken: Cell<u32>,
     sample_start: Cell<Instant>,
+    traceback: OnceCell<Box<[SharedEntry]>>,
 }
 
 /// The description of an exit or a call site, decoded when it is first needed.
-fn record(data: &'static Data, number: u32) -> &'static Record {
+pub(super) fn record(data: &'static Data, number: u32) -> &'static Record {
     type Decoded = OnceCell<Box<Record>>;
     static RECORDS: Global<OnceCell<Box<[Decoded]>>> = Global::new(OnceCell::new());
     let records = RECORDS.get_or_init(|| data.exits.iter().map(|_| OnceCell::new()).collect());
     records[number as usize].get_or_init(|| {
         let exit = plan::decode(data.exits[number as usize]);
-        Box::new(Record { exit, taken: Cell::new(0), sample_start: Cell::new(Instant::now()) })
+        Box::new(Record {
+            exit,
+            taken: Cell::new(0),
+            sample_start: Cell::new(Instant::now()),
+            traceback: OnceCell::new(),
+        })
     })
 }
 
@@ -106,6 +112,28 @@ impl Values {
         }
     }
 
+    fn has_raised(&self, exit: &Exit) -> bool {
+        exit.cause == Cause::Reraise || matches!(exit.result, Some(Source::Variant { tag, .. }) if self.word(tag) == 0)
+    }
+
+    /// Gives up every count that the exit was passed.
+    fn release_all(&self, exit: &Exit) {
+        let release = |source: &Source| {
+            if let Source::Variant { owned: true, .. } = source {
+                self.get(source);
+            }
+        };
+        for frame in &exit.frames {
+            frame.registers.iter().map(|(_, source)| source).chain(&frame.held).for_each(release);
+        }
+        for object in &exit.objects {
+            match object {
+                Object::Tuple(items) => items.iter().for_each(release),
+                Object::Instance { fields, .. } => fields.iter().map(|(_, source)| source).for_each(release),
+            }
+        }
+    }
+
     fn restore(&self, plan: &'static plan::Frame) -> Restored {
         Restored {
             plan,
@@ -121,7 +149,16 @@ extern "C" fn take_exit(number: u32, words: *const u64) -> Words {
     let data = data::get().expect("typed code has a plan");
     let record = record(data, number);
     let exit = &record.exit;
-    let mut values = Values { data, words, objects: Vec::with_capacity(exit.objects.len()) };
+    let mut values = Values { data, words, objects: Vec::new() };
+    if exit.can_unwind && values.word(exit.entered_with) == 0 && values.has_raised(exit) {
+        values.release_all(exit);
+        STATE.depth.update(|depth| depth - i64::from(exit.is_counted));
+        record.add_to_traceback(0..exit.frames.len() - usize::from(exit.cause == Cause::Reraise));
+        return Words(0, 0);
+    }
+    if exit.cause == Cause::Reraise {
+        exceptions::take_exception();
+    }
     for object in &exit.objects {
         let made = values.make(object);
         values.objects.push(made);
@@ -136,7 +173,10 @@ extern "C" fn take_exit(number: u32, words: *const u64) -> Words {
         super::assumptions::revalidate(data, index);
     }
     let outermost = frames.pop().expect("an exit has a frame");
-    record.count(&outermost, result.as_ref().is_some_and(Result::is_err));
+    match data.plan.countdown {
+        Some(countdown) => restart_countdown(data.word(countdown)),
+        None => record.count(&outermost, result.as_ref().is_some_and(Result::is_err)),
+    }
     let Some(frame) = entered_with else {
         STATE.depth.update(|depth| depth - i64::from(exit.is_counted));
         let outcome = run_in_new_frame(outermost, frames, result);
@@ -147,7 +187,26 @@ extern "C" fn take_exit(number: u32, words: *const u64) -> Words {
     Words(if outcome.is_ok() { CONTINUE } else { 0 }, frame.point().0.into())
 }
 
+/// In the checking mode, picks how many guards are to hold before the next one fails. That grows with the number that
+/// have, so that a long run stays affordable.
+fn restart_countdown(countdown: &Cell<u64>) {
+    static FAILURES: Global<Cell<u64>> = Global::new(Cell::new(0));
+    if countdown.get() == 0 {
+        FAILURES.update(|failures| failures + 1);
+        let scrambled = FAILURES.get().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        countdown.set(1 + scrambled % (64 + FAILURES.get() / 256));
+        crate::core::audit::collect_soon();
+    }
+}
+
 impl Record {
+    /// Notes that the pending exception has passed some of the frames.
+    pub(super) fn add_to_traceback(&self, frames: std::ops::Range<usize>) {
+        let entry = |frame: &plan::Frame| SharedEntry::new(&routine_of(frame), Point(frame.point));
+        let entries = self.traceback.get_or_init(|| self.exit.frames.iter().map(entry).collect());
+        entries[frames].iter().rev().for_each(SharedEntry::add);
+    }
+
     fn count(&self, outermost: &Restored, has_raised: bool) {
         self.taken.update(|taken| taken.wrapping_add(1));
         super::trace::note(&self.exit, self.taken.get(), has_raised);
@@ -158,14 +217,14 @@ impl Record {
         if self.taken.get().is_multiple_of(EXITS_PER_SAMPLE) && !has_raised && self.exit.cause != Cause::Planned {
             let elapsed = self.sample_start.replace(Instant::now()).elapsed();
             if elapsed < WORTHWHILE_SAMPLE {
-                routine_of(outermost).typed.rest.set(ENTRIES_RESTED);
+                routine_of(outermost.plan).typed.rest.set(ENTRIES_RESTED);
             }
         }
     }
 }
 
-fn routine_of(frame: &Restored) -> Ref<Routine> {
-    Routine::embedded(frame.plan.code.module, frame.plan.code.code)
+pub(super) fn routine_of(frame: &plan::Frame) -> Ref<Routine> {
+    Routine::embedded(frame.code.module, frame.code.code)
 }
 
 /// `inner` has the frames that are running inside this one, innermost first.
@@ -175,7 +234,7 @@ fn run_in_new_frame(restored: Restored, inner: Vec<Restored>, result: Option<PyR
     if !has_started {
         crate::execution::check_depth()?;
     }
-    Frame::with_new(routine_of(&restored), |frame| match catch_up(frame, restored, inner, result) {
+    Frame::with_new(routine_of(restored.plan), |frame| match catch_up(frame, restored, inner, result) {
         Ok(()) => frame.run(),
         Err(Raised) => frame.run_raising(),
     })

@@ -14,6 +14,7 @@ mod primitives;
 mod records;
 mod stack;
 mod trace;
+mod unwinding;
 
 pub use self::assumptions::reset_assumptions;
 pub use self::classes::{ClassPlan, recheck_class};

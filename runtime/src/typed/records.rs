@@ -48,10 +48,7 @@ pub fn has_constructor(data: &Data, class: &Class, fields: &[(String, Filled)]) 
             (stored(&field, "default_factory")?, || defaults.get((index + defaults.len()).checked_sub(fields.len())?));
         let is_right = match *filled {
             Filled::Given => true,
-            Filled::Default(offset) => {
-                default()?.is(&stored(&field, "default")?)
-                    && data.value(offset).get_or_insert_with(|| default().cloned().unwrap_or_default()).is(default()?)
-            }
+            Filled::Default(offset) => default()?.is(&stored(&field, "default")?) && data.settle(offset, default()?),
             Filled::Empty(tag) => {
                 default()?.class().name().to_str() == "_HAS_DEFAULT_FACTORY_CLASS"
                     && factory.is(&super::data::native_class(tag).as_value())
@@ -92,5 +89,12 @@ pub fn is_enumeration(data: &Data, class: &Class, is_integer: bool, member: Opti
     let integer = found.base().clone();
     (found.tag() == Tag::Instance && (!is_integer || integer.tag() == Tag::Int)).then_some(())?;
     data.value(offset + variant::SIZE as u32).set(Some(integer));
-    data.value(*offset).get_or_insert_with(|| found.clone()).is(&found).then_some(())
+    data.settle(*offset, &found).then_some(())
+}
+
+/// Whether a class pattern's positional sub-patterns are for these attributes.
+pub fn matches_by_position(class: &Class, names: &[String]) -> Option<()> {
+    let listed = watched_lookup(class, "__match_args__")?;
+    let listed = listed.exact::<Tuple>()?.get(..names.len())?;
+    listed.iter().zip(names).all(|(own, name)| own.exact::<Str>().is_some_and(|own| *own == **name)).then_some(())
 }

@@ -33,9 +33,7 @@ pub fn running_between(addresses: Range<usize>) -> Vec<(Ref<Routine>, Point)> {
         let [caller, return_address] = unsafe { (pointer as *const [usize; 2]).read() };
         if let Some(call) = linked.call_site(return_address).filter(|_| addresses.contains(&caller)) {
             let frames = exits::frames_at(data, call.site).iter().rev();
-            running.extend(
-                frames.map(|frame| (Routine::embedded(frame.code.module, frame.code.code), Point(frame.point))),
-            );
+            running.extend(frames.map(|frame| (exits::routine_of(frame), Point(frame.point))));
         }
         if caller <= pointer {
             break;

@@ -3,8 +3,6 @@
 use nilpy_abi::plan::Exit;
 use nilpy_ir::core::Point;
 
-use crate::execution::Routine;
-
 pub fn note(exit: &Exit, times: u32, has_raised: bool) {
     if times < 1000
         || !times.is_power_of_two()
@@ -14,7 +12,7 @@ pub fn note(exit: &Exit, times: u32, has_raised: bool) {
         return;
     }
     let place = |frame: &nilpy_abi::plan::Frame| {
-        let routine = Routine::embedded(frame.code.module, frame.code.code);
+        let routine = super::exits::routine_of(frame);
         format!("{}:{} (point {})", routine.code.qualified_name, routine.line(Point(frame.point)), frame.point)
     };
     let frames: Vec<String> = exit.frames.iter().map(place).collect();

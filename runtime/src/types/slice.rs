@@ -40,8 +40,8 @@ fn convert_bound(bound: &Value) -> PyResult<i64> {
 /// A slice as integers. Making it can run Python code, so it comes before the sequence's length is read.
 #[derive(Clone, Copy)]
 pub struct Bounds {
-    start: i64,
-    stop: i64,
+    pub start: i64,
+    pub stop: i64,
     pub step: i64,
 }
 

@@ -48,8 +48,15 @@ pub fn run<E: Encoder>(function: &mut Function, constants: &Constants) -> Frame 
 
 #[inline(never)]
 fn solve(problem: &Problem<'_>, convention: &Convention, name: &str) -> Output {
-    regalloc2::run(problem, &environment(convention), &RegallocOptions::default())
-        .unwrap_or_else(|error| panic!("cannot allocate registers for {name}: {error}"))
+    thread_local! {
+        /// Its tables are kept from one function to the next.
+        static CONTEXT: std::cell::RefCell<regalloc2::Ctx> = Default::default();
+    }
+    CONTEXT.with_borrow_mut(|context| {
+        regalloc2::run_with_ctx(problem, &environment(convention), &RegallocOptions::default(), context)
+            .unwrap_or_else(|error| panic!("cannot allocate registers for {name}: {error}"));
+        mem::take(&mut context.output)
+    })
 }
 
 fn environment(convention: &Convention) -> MachineEnv {
@@ -106,6 +113,10 @@ impl Rewriter<'_> {
         for block in function.graph.blocks_mut() {
             let mut insts = Vec::with_capacity(block.insts.len());
             for mut inst in mem::take(&mut block.insts) {
+                if inst.is_line() {
+                    insts.push(inst);
+                    continue;
+                }
                 position = position.next();
                 self.insert_moves(position, &mut insts);
                 let overwritten = overwritten::<E>(&inst);

@@ -65,7 +65,7 @@ impl<'a> Problem<'a> {
                 problem.blocks[id.index()].parameters =
                     block.head.parameters.iter().map(|&it| problem.vreg(it)).collect();
             }
-            for (position, inst) in block.insts.iter().enumerate() {
+            for (position, inst) in block.insts.iter().enumerate().filter(|(_, inst)| !inst.is_line()) {
                 problem.inst::<E>(inst, if inst.exit().is_some() { kept(id, position) } else { &[] });
             }
             problem.end(id, &block.end, kept(id, block.insts.len()));

@@ -1,5 +1,6 @@
 //! Lowers the statements that bind or delete targets.
 
+use super::expressions::Subscript;
 use nilpy_ir::core::{Op, Operand, Reg};
 use rustpython_parser::ast::{self, Expr};
 
@@ -45,8 +46,12 @@ impl<'t> Lowering<'t, '_> {
                 self.out.effect(Op::SetAttr { object, name: self.scope().mangle(&node.attr), value });
             }
             Expr::Subscript(node) => {
-                let (object, index) = (self.value(&node.value)?, self.index(&node.slice)?);
-                self.out.effect(Op::SetItem { object, index, value });
+                let object = self.value(&node.value)?;
+                let store = match self.subscript(&node.slice)? {
+                    Subscript::Index(index) => Op::SetItem { object, index, value },
+                    Subscript::Slice(bounds) => Op::SetSlice { object, bounds, value },
+                };
+                self.out.effect(store);
             }
             _ => {
                 let targets = sequence_items(target).expect("targets have been validated");

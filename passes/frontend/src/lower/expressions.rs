@@ -147,7 +147,7 @@ impl<'t> Lowering<'t, '_> {
         }
     }
 
-    fn subscript(&mut self, index: &'t Expr) -> Result<Subscript> {
+    pub fn subscript(&mut self, index: &'t Expr) -> Result<Subscript> {
         match index {
             Expr::Slice(slice) => self.slice_bounds(slice).map(Subscript::Slice),
             _ => self.index(index).map(Subscript::Index),

@@ -179,6 +179,16 @@ impl Guesses<'_> {
             constructed.push(class);
         }
         let instance = self.instance_of(class);
+        if self.definer(&self.classes[&class].mro, "__init__".into()).is_none() {
+            match self.classes[&class].container {
+                Some(Atom::Mapping(_)) => self.fill_mapping(instance, arguments),
+                Some(Atom::List(items)) => {
+                    let given = self.items(arguments.at(0));
+                    self.write(Place::Items(items), given);
+                }
+                _ => {}
+            }
+        }
         let new = self.class_attribute(class, "__new__".into());
         let mut with_class = arguments.clone();
         with_class.positional.insert(0, self.atom(Atom::Class(class)));
@@ -201,7 +211,13 @@ impl Guesses<'_> {
     /// Guesses the arguments of functions that we saw no call of, but that built-ins or libraries may call.
     pub(super) fn call_hidden_callees(&mut self) {
         let program = self.program;
-        for id in program.function_ids() {
+        std::mem::take(&mut self.types.lost).into_iter().for_each(|lost| self.escape(lost));
+        for id in program.roots().map_or_else(|| program.function_ids().collect(), Vec::from) {
+            if let Some(class) =
+                program[id].class.filter(|class| program.roots().is_some() && self.classes.contains_key(class))
+            {
+                self.instance_of(class);
+            }
             let (info, guesses) = (&program[id], &self.functions[id.index()]);
             let name = info.code.name.as_str();
             let is_special = name.starts_with("__") && name != "__init__";
@@ -209,7 +225,8 @@ impl Guesses<'_> {
             let is_hook = heirs.iter().any(|heir| is_special || self.classes[heir].has_foreign_base);
             let is_implied = !heirs.is_empty() && (COMPARISONS.contains(&name) || QUERIES.contains(&name));
             let is_defined = info.definition.as_ref().is_some_and(|def| self.result(def.site) != Type::NEVER);
-            let is_hidden = !guesses.reached && (guesses.escapes || is_hook || self.reflects);
+            let is_hidden =
+                program.roots().is_some() || !guesses.reached && (guesses.escapes || is_hook || self.reflects);
             if info.code.kind == CodeKind::Class || !is_defined || !(is_implied || is_hidden) {
                 continue;
             }

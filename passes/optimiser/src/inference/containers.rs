@@ -69,6 +69,7 @@ impl Guesses<'_> {
     }
 
     pub(super) fn items_of_atom(&mut self, atom: Atom) -> Type {
+        let atom = self.behind(atom, "__iter__");
         match atom {
             Atom::Dict(origin) | Atom::Mapping(origin) => self.read(Place::Keys(origin)),
             Atom::Text(_) | Atom::Str => self.atom(Atom::Str),
@@ -120,7 +121,7 @@ impl Guesses<'_> {
     pub(super) fn get_item(&mut self, container: Type, index: Type) -> Type {
         let indices = self.atoms(index);
         let is_slice = indices[..] == [Atom::Slice];
-        self.for_atoms(container, |g, atom| match (atom, &indices[..]) {
+        self.for_atoms(container, |g, atom| match (g.behind(atom, "__getitem__"), &indices[..]) {
             (Atom::Instance(class), _) if !g.classes[&class].has_foreign_base => {
                 let instance = g.atom(atom);
                 g.special(instance, "__getitem__", &[index])
@@ -131,6 +132,8 @@ impl Guesses<'_> {
                 g.write(Place::Keys(origin), index);
                 g.read(Place::Items(origin))
             }
+            (list @ Atom::List(_), _) if is_slice => g.atom(list),
+            (Atom::List(origin), _) => g.read(Place::Items(origin)),
             (Atom::Record(..), _) if is_slice => {
                 let items = g.items_of_atom(atom);
                 g.holding(Atom::Tuple, items)
@@ -148,7 +151,7 @@ impl Guesses<'_> {
         let is_slice = self.atoms(index)[..] == [Atom::Slice];
         self.special(container, "__setitem__", &[index, value]);
         for &atom in self.atoms(container).iter() {
-            match atom {
+            match self.behind(atom, "__setitem__") {
                 Atom::Dict(origin) | Atom::Mapping(origin) => {
                     self.write(Place::Keys(origin), index);
                     self.write(Place::Items(origin), value);

@@ -300,6 +300,10 @@ impl Visit<'_, '_> {
             Op::GetItem { .. } => return g.get_item(types[0], types[1]),
             Op::SetItem { .. } => g.set_item(types[0], types[1], types[2]),
             Op::DeleteItem { .. } => drop(g.special(types[0], "__delitem__", &types[1..])),
+            Op::SetSlice { .. } => {
+                let slice = g.atom(Atom::Slice);
+                g.set_item(types[0], slice, types[4]);
+            }
             Op::GetSlice { .. } => {
                 let slice = g.atom(Atom::Slice);
                 return g.get_item(types[0], slice);
@@ -378,6 +382,7 @@ impl Visit<'_, '_> {
 fn start_loop(guesses: &mut Guesses, state: LoopState, iterable: Type, step: i128, written: &mut Vec<(Reg, Type)>) {
     let mut types = [Type::NEVER; 3];
     for &atom in guesses.atoms(iterable).iter() {
+        let atom = guesses.behind(atom, "__iter__");
         let atoms = match atom {
             Atom::List(_) | Atom::Record(..) | Atom::Tuple(_) | Atom::Text(_) | Atom::Str | Atom::Bytes => {
                 [atom, Atom::Int, Atom::Literal(step)]
@@ -479,6 +484,7 @@ impl Guesses<'_> {
             Intrinsic::Super => self.atom(Atom::Super(self.site.function)),
             Intrinsic::Index | Intrinsic::Length => self.atom(Atom::Int),
             Intrinsic::IsSequence | Intrinsic::IsMapping | Intrinsic::ExceptionMatches => self.atom(Atom::Bool),
+            Intrinsic::MatchClass => self.match_class(operands),
             Intrinsic::YieldFromIterator | Intrinsic::Awaitable => operands[0],
             Intrinsic::EnterMethod => self.get_attribute(operands[0], "__enter__".into()),
             Intrinsic::ExitMethod => self.get_attribute(operands[0], "__exit__".into()),

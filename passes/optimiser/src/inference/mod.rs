@@ -81,6 +81,8 @@ pub struct ClassGuesses {
     pub mro: Vec<ClassId>,
     /// An ancestor outside the user's code may bring behaviour of its own.
     pub has_foreign_base: bool,
+    /// The list or dict inside each instance, if one of those is a base.
+    pub container: Option<Atom>,
     pub has_metaclass: bool,
     pub instantiated: bool,
     /// A library makes its constructor from its annotations, as for a dataclass or a named tuple.

@@ -1,11 +1,18 @@
 //! Classes, instances and modules, and what flows through their attributes.
 
+use super::Origin;
 use super::calls::Arguments;
 use super::{Atom, ClassGuesses, Guesses, Place, Type};
 use crate::program::{ClassId, FunctionId, ModuleId, Name};
 
 /// Bases that add nothing to how instances behave.
 const NEUTRAL_BASES: [&str; 4] = ["builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"];
+
+#[rustfmt::skip]
+const CONTAINER_METHODS: &[&str] = &[
+    "append", "extend", "insert", "pop", "remove", "index", "count", "sort", "get", "setdefault", "update", "items", "keys",
+    "values",
+];
 
 impl Guesses<'_> {
     pub(super) fn make_class(&mut self, body: Type, bases: Type, has_keywords: bool) -> Type {
@@ -39,6 +46,7 @@ impl Guesses<'_> {
                     derived.mro.extend(&base.mro);
                     derived.has_foreign_base |= base.has_foreign_base;
                     derived.has_metaclass |= base.has_metaclass;
+                    derived.container = derived.container.or(base.container);
                 }
                 [Atom::Library(name)] if NEUTRAL_BASES.contains(&name.as_str()) => {
                     derived.has_metaclass |= ["abc.ABC", "typing.Protocol"].contains(&name.as_str());
@@ -46,6 +54,10 @@ impl Guesses<'_> {
                 ref other => {
                     (derived.has_foreign_base, derived.has_metaclass) = (true, true);
                     let is = |name: &str| other == [Atom::Library(name.into())];
+                    let origin = Origin { function: class.body(), point: u32::MAX, part: 0 };
+                    derived.container = is("builtins.list")
+                        .then_some(Atom::List(origin))
+                        .or(is("builtins.dict").then_some(Atom::Mapping(origin)));
                     derived.is_record |= is("typing.NamedTuple");
                     derived.enumeration =
                         (bases.len() == 1 && (is("enum.Enum") || is("enum.IntEnum"))).then(|| is("enum.IntEnum"));
@@ -53,6 +65,13 @@ impl Guesses<'_> {
             }
         }
         derived
+    }
+
+    /// The container inside an instance whose class leaves the special method to it; or else the atom itself.
+    pub(super) fn behind(&self, atom: Atom, method: &str) -> Atom {
+        let Atom::Instance(class) = atom else { return atom };
+        let class = &self.classes[&class];
+        class.container.filter(|_| self.definer(&class.mro, method.into()).is_none()).unwrap_or(atom)
     }
 
     pub(super) fn instance_of(&mut self, class: ClassId) -> Type {
@@ -220,6 +239,12 @@ impl Guesses<'_> {
         }
         let inherited = self.bound_class_attribute(class, name);
         let all = self.join_all([own, blind, inherited]);
+        if let Some(container) =
+            self.classes[&class].container.filter(|_| all == Type::NEVER && CONTAINER_METHODS.contains(&name.as_str()))
+        {
+            let container = self.atom(container);
+            return self.get_attribute(container, name);
+        }
         if all == Type::NEVER && self.classes[&class].has_foreign_base && self.settled { Type::UNKNOWN } else { all }
     }
 
@@ -326,6 +351,47 @@ impl Guesses<'_> {
                 write.get_or_insert(self.site);
             }
         }
+    }
+
+    fn texts_in(&self, tuple: Type) -> Vec<Name> {
+        let [Atom::Record(origin, count)] = self.atoms(tuple)[..] else { return Vec::new() };
+        let text = |index| {
+            if let [Atom::Text(name)] = self.atoms(self.of(Place::Element(origin, index)))[..] {
+                Some(name)
+            } else {
+                None
+            }
+        };
+        (0..count).map_while(text).collect()
+    }
+
+    /// The attributes that the positional sub-patterns of a class pattern are for.
+    pub fn match_arguments(&self, class: ClassId) -> Vec<Name> {
+        let name = "__match_args__".into();
+        match self.definer(&self.classes[&class].mro, name) {
+            Some(definer) => self.texts_in(self.of(Place::ClassAttribute(definer, name))),
+            None => self.record_fields(class),
+        }
+    }
+
+    /// From the subject, the class, the number of positional sub-patterns and the names of the others.
+    pub(super) fn match_class(&mut self, operands: &[Type]) -> Type {
+        let [Atom::Literal(count)] = self.atoms(operands[2])[..] else { return Type::UNKNOWN };
+        let matched = self.narrow_by_class(operands[0], operands[1], true);
+        let elements = match self.atoms(operands[1])[..] {
+            [Atom::Class(class)] => {
+                let names = [
+                    self.match_arguments(class).into_iter().take(count as usize).collect(),
+                    self.texts_in(operands[3]),
+                ]
+                .concat();
+                names.into_iter().map(|name| self.get_attribute(matched, name)).collect()
+            }
+            [Atom::Library(name)] if name.as_str().starts_with("builtins.") => vec![matched; count as usize],
+            _ => return Type::UNKNOWN,
+        };
+        let (found, none) = (self.record(0, &elements), self.atom(Atom::None));
+        self.join(found, none)
     }
 
     /// Keeps the atoms for which `isinstance(_, classes)` may be `outcome`.

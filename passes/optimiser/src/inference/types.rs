@@ -134,11 +134,17 @@ impl Type {
 pub struct Types {
     sets: IndexSet<Rc<[Atom]>, FxBuildHasher>,
     joins: FxHashMap<(Type, Type), Type>,
+    /// What a join had no room for.
+    pub lost: Vec<Type>,
 }
 
 impl Default for Types {
     fn default() -> Self {
-        Self { sets: IndexSet::from_iter([Rc::from([]), Rc::from([Atom::Unknown])]), joins: FxHashMap::default() }
+        Self {
+            sets: IndexSet::from_iter([Rc::from([]), Rc::from([Atom::Unknown])]),
+            joins: FxHashMap::default(),
+            lost: Vec::new(),
+        }
     }
 }
 
@@ -168,6 +174,7 @@ impl Types {
         }
         let mut atoms = normalised([&self.atoms(left)[..], &self.atoms(right)[..]].concat());
         if atoms.len() > MOST_ATOMS {
+            self.lost.push(right);
             atoms = normalised([&self.atoms(left)[..], &[Atom::Unknown]].concat());
         }
         let joined = self.intern(&atoms);

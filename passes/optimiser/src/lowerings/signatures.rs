@@ -17,7 +17,7 @@ use crate::program::{FunctionId, Program, Site};
 use crate::representation::Representation;
 
 /// With more possible callees than this, testing for each costs more than the helper.
-pub const MOST_CALLEES: usize = 6;
+pub const MOST_CALLEES: usize = 12;
 const LARGEST_INLINED: usize = 150;
 
 /// All that binding arguments depends on. Functions that agree in it share one.

@@ -4,7 +4,7 @@ use nilpy_abi::Tag;
 use nilpy_abi::layout::frame;
 use nilpy_abi::plan::{Cause, Then};
 use nilpy_abi::primitive::{CONTINUE, YIELDED};
-use nilpy_ir::core::{CodeKind, Inst, Intrinsic, Op, Point, Terminator};
+use nilpy_ir::core::{CodeKind, Inst, Op, Point, Terminator};
 use nilpy_ir::graph::BlockId;
 use nilpy_ir::machine::{self, Condition};
 use nilpy_ir::typed;
@@ -50,6 +50,11 @@ impl Specialiser<'_, '_> {
                 paths.iter_mut().for_each(|path| self.on(path, Self::drop_dead));
             }
             self.block(block, paths, &mut walk);
+            let depth = self.frames.len() - 1;
+            for (_, handler, path) in self.caught.extract_if(.., |(own, ..)| *own == depth).collect::<Vec<_>>() {
+                self.switch_to(path);
+                self.go_to(handler, &mut walk);
+            }
         }
         if self.frames.len() == 1 {
             self.headers = walk.headers;
@@ -77,8 +82,9 @@ impl Specialiser<'_, '_> {
     fn block(&mut self, id: BlockId, mut paths: Vec<Path>, walk: &mut Walk) {
         let block = &self.code().graph[id];
         for (index, inst) in block.insts.iter().enumerate() {
-            let follows_super = index > 0 && matches!(block.insts[index - 1].op, Op::Intrinsic(Intrinsic::Super, _));
-            let is_final_test = index > 0 && index + 1 == block.insts.len() && matches!(inst.op, Op::Truth { .. });
+            let follows_super = std::mem::take(&mut self.has_inherited);
+            let is_final_test =
+                index > 0 && index + 1 == block.insts.len() && matches!(inst.op, Op::Truth { .. } | Op::Is { .. });
             let keeps_paths_apart = follows_super || (is_final_test && paths.len() <= MOST_THREADED);
             if !keeps_paths_apart {
                 paths = Vec::from_iter(self.merge(paths).map(|()| self.take_path()));
@@ -174,7 +180,16 @@ impl Specialiser<'_, '_> {
                 let value = self.operand(value);
                 self.return_value(value, walk)
             }
-            Terminator::Raise { .. } | Terminator::Reraise(_) => self.leave(Cause::Planned),
+            _ if !self.analyses.heat.expects_exceptions() => self.leave(Cause::Planned),
+            Terminator::Raise { exception: Some(exception), cause } => {
+                let (exception, cause) = (self.operand(exception), cause.map(|cause| self.operand(cause)));
+                self.raise(exception, cause)
+            }
+            Terminator::Raise { exception: None, .. } => self.reraise(None),
+            Terminator::Reraise(exception) => {
+                let exception = self.operand(exception);
+                self.reraise(Some(exception))
+            }
         }
     }
 
@@ -197,7 +212,8 @@ impl Specialiser<'_, '_> {
         let function = &self.program[self.frame().function];
         self.frame_mut().point = function.flow.start(target);
         let runs_once = function.code.kind == CodeKind::Module && function.flow.depth(target) == 0;
-        let only_raises = matches!(function.code.graph[target].end.kind, Terminator::Raise { .. });
+        let only_raises = matches!(function.code.graph[target].end.kind, Terminator::Raise { .. })
+            && !self.analyses.heat.expects_exceptions();
         if let Some(header) = walk.headers.iter().find(|header| header.core_block == target) {
             self.close_loop(header)
         } else if runs_once || only_raises || walk.is_done[target.index()] {

@@ -77,6 +77,10 @@ pub struct Data {
     method_tables: FxHashMap<Name, Offset>,
     characters: Option<Offset>,
     array_class: Option<Offset>,
+    countdown: Option<Offset>,
+    /// Where the numbers of its functions and its assumptions start.
+    first_id: u32,
+    first_assumption: u32,
     /// The functions that code tells apart by their ids.
     identified: IndexSet<FunctionId, FxBuildHasher>,
 }
@@ -95,6 +99,26 @@ pub fn code_ref(program: &Program, function: FunctionId) -> CodeRef {
 }
 
 impl Data {
+    /// For data that follows what a plan has already.
+    pub fn after(plan: &Plan, mut size: u32, fail_guards: bool) -> Self {
+        let countdown = plan.countdown.or_else(|| fail_guards.then(|| reserve(&mut size, 8)));
+        let first_id = plan.functions.iter().map(|function| function.id).max().unwrap_or(0) + 1;
+        let (first_assumption, Plan { characters, array_class, .. }) = (plan.assumptions.len() as u32, plan);
+        Self {
+            size,
+            characters: *characters,
+            array_class: *array_class,
+            countdown,
+            first_id,
+            first_assumption,
+            ..Self::default()
+        }
+    }
+
+    pub fn countdown(&self) -> Option<Offset> {
+        self.countdown
+    }
+
     pub fn size(&self) -> u32 {
         self.size
     }
@@ -125,10 +149,17 @@ impl Data {
         *self.globals.entry((module, name)).or_insert_with(|| reserve(&mut self.size, slot::SIZE))
     }
 
-    /// The assumption's index, and its validity word.
-    pub fn assumption(&mut self, assumption: Assumption) -> (u32, Offset) {
-        let entry = self.assumptions.entry(assumption);
-        (entry.index() as u32, *entry.or_insert_with(|| reserve(&mut self.size, 1)))
+    /// Gives its validity word.
+    pub fn assumption(&mut self, assumption: Assumption) -> Offset {
+        *self.assumptions.entry(assumption).or_insert_with(|| reserve(&mut self.size, 1))
+    }
+
+    pub fn assumption_index(&self, word: Offset) -> u32 {
+        self.first_assumption + self.assumptions.partition_point(|_, &other| other < word) as u32
+    }
+
+    pub fn class_of_header(&self, word: Offset) -> Option<ClassId> {
+        self.classes.iter().find(|(_, data)| data.header == Some(word)).map(|(&class, _)| class)
     }
 
     pub fn characters(&mut self) -> Offset {
@@ -141,7 +172,7 @@ impl Data {
 
     pub fn function_id(&mut self, function: FunctionId) -> u32 {
         self.identified.insert(function);
-        function.0 + 1
+        self.first_id + function.0
     }
 
     pub fn class_header(&mut self, class: ClassId) -> Offset {
@@ -194,19 +225,18 @@ impl Data {
     }
 
     /// `entries` has the machine function that enters each typed body.
-    pub fn plan(&mut self, guesses: &Guesses, analyses: &Analyses, entries: &Map<FunctionId, u32>) -> Plan {
+    pub fn add_to(&mut self, plan: &mut Plan, guesses: &Guesses, analyses: &Analyses, entries: &Map<FunctionId, u32>) {
         let program = guesses.program;
-        let classes = analyses.shapes.0.keys().map(|&class| self.class_plan(guesses, analyses, class)).collect();
+        plan.classes.extend(analyses.shapes.0.keys().map(|&class| self.class_plan(guesses, analyses, class)));
         self.identified.extend(analyses.bodies.keys());
         let function = |&id: &FunctionId| plan::Function {
             code: code_ref(program, id),
-            id: id.0 + 1,
+            id: self.first_id + id.0,
             entry: entries.get(&id).copied(),
             body: analyses.bodies.get(&id).filter(|_| program[id].takes_frame()).map(|body| body.0),
             record: self.statics.get(&Static::Function(id)).copied(),
         };
-        let mut functions: Vec<_> = self.identified.iter().map(function).collect();
-        functions.sort_by_key(|function| function.code);
+        plan.functions.extend(self.identified.iter().map(function));
 
         let known_at_start = self.statics.iter().filter_map(|(value, &offset)| {
             let value = match *value {
@@ -225,15 +255,10 @@ impl Data {
         let global = |(&(module, name), &offset): (&(ModuleId, Name), _)| {
             (offset, program.module_index(module), name.to_string())
         };
-        Plan {
-            functions,
-            classes,
-            globals: self.globals.iter().map(global).collect(),
-            statics: known_at_start.chain(keywords).chain(sites).collect(),
-            assumptions: self.assumptions.iter().map(|(assumption, &offset)| (offset, assumption.clone())).collect(),
-            characters: self.characters,
-            array_class: self.array_class,
-        }
+        plan.globals.extend(self.globals.iter().map(global));
+        plan.statics.extend(known_at_start.chain(keywords).chain(sites));
+        plan.assumptions.extend(self.assumptions.iter().map(|(assumption, &offset)| (offset, assumption.clone())));
+        (plan.characters, plan.array_class, plan.countdown) = (self.characters, self.array_class, self.countdown);
     }
 
     fn class_plan(&mut self, guesses: &Guesses, analyses: &Analyses, class: ClassId) -> plan::Class {

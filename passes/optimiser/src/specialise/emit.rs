@@ -3,6 +3,7 @@
 use nilpy_abi::plan::Offset;
 use nilpy_abi::primitive::{Effects, Primitive};
 use nilpy_ir::graph::{Block, BlockId};
+use nilpy_ir::machine::SourceLine;
 use nilpy_ir::machine::{self, Address, Base, Class, Condition, DoubleOp, Edge, Head, Operand, Relation, Terminator};
 use nilpy_ir::machine::{UnaryOp, Value, Width, WordOp};
 use nilpy_ir::typed::Inst;
@@ -112,7 +113,25 @@ impl Specialiser<'_, '_> {
         self.out.layout.push(block);
     }
 
+    /// Says which source line the block goes on with, unless it has said so already.
+    fn mark_line(&mut self) {
+        let (block, site) = (self.path.block, self.site());
+        if self.marked.replace((block, site)) == Some((block, site)) {
+            return;
+        }
+        let source = SourceLine {
+            file: self.program.module_index(self.program[site.function].module),
+            line: self.program.location(site).line,
+        };
+        let insts = &mut self.out.graph[block].insts;
+        let last = insts.iter().rfind(|inst| matches!(inst, Inst::Machine(machine::Inst::Line(_))));
+        if !matches!(last, Some(&Inst::Machine(machine::Inst::Line(last))) if last == source) {
+            insts.push(Inst::Machine(machine::Inst::Line(source)));
+        }
+    }
+
     pub(super) fn push(&mut self, inst: Inst) {
+        self.mark_line();
         self.out.graph[self.path.block].insts.push(inst);
     }
 

@@ -3,6 +3,7 @@
 //! A header's context says in what form each slot crosses it. It starts as what the entering path has. If a back edge
 //! then brings something else, the context is widened and the whole function is specialised again.
 
+use super::invariants::Invariants;
 use nilpy_abi::Tag;
 use nilpy_ir::core::{CodeKind, LocalKind, Point, Reg};
 use nilpy_ir::graph::BlockId;
@@ -29,13 +30,24 @@ pub struct Crossing {
 type Key = (Vec<(FunctionId, Point)>, usize);
 
 #[derive(Default)]
-pub struct Contexts(FxHashMap<Key, Vec<Crossing>>);
+pub struct Contexts {
+    crossings: FxHashMap<Key, Vec<Crossing>>,
+    invariants: FxHashMap<Key, Invariants>,
+}
 
 pub struct Header {
     pub core_block: BlockId,
     pub has_frame_entry: bool,
     pub block: BlockId,
     pub context: Vec<Crossing>,
+    pub invariants: Invariants,
+}
+
+impl Crossing {
+    /// Whether the slot holds one value throughout the loop, and that has the tag.
+    pub fn keeps(self, tag: Tag) -> bool {
+        !self.changes && self.form == Form::Variant(tag.into())
+    }
 }
 
 /// The few ranges that a guard can check for, so that contexts soon stop widening.
@@ -111,7 +123,7 @@ impl Specialiser<'_, '_> {
         Some(())
     }
 
-    fn raw_parts_if_unallocated(&mut self, slot: Slot) {
+    pub(super) fn raw_parts_if_unallocated(&mut self, slot: Slot) {
         if matches!(self.content(slot), Content::Virtual(_) | Content::Lazy(_)) {
             self.raw_parts(slot);
         }
@@ -158,7 +170,9 @@ impl Specialiser<'_, '_> {
     /// Makes the header, and goes on in it.
     pub(super) fn open_loop(&mut self, core_block: BlockId) -> Flow<Header> {
         self.prepare(core_block)?;
-        let earlier = self.contexts.0.remove(&self.key());
+        let invariants = self.contexts.invariants.get(&self.key()).cloned().unwrap_or_default();
+        self.check_invariants(&invariants)?;
+        let earlier = self.contexts.crossings.remove(&self.key());
         let mut context = Vec::new();
         for index in 0..self.path.slots.len() {
             let mut crossing = self.first_crossing(core_block, index);
@@ -177,9 +191,9 @@ impl Specialiser<'_, '_> {
             }
             context.push(crossing);
         }
-        self.contexts.0.insert(self.key(), context.clone());
+        self.contexts.crossings.insert(self.key(), context.clone());
 
-        let header = Header { core_block, has_frame_entry: false, block: self.new_block(false), context };
+        let header = Header { core_block, has_frame_entry: false, block: self.new_block(false), context, invariants };
         self.jump_to(&header);
         self.continue_in(header.block);
         for (index, &crossing) in header.context.iter().enumerate() {
@@ -189,6 +203,7 @@ impl Specialiser<'_, '_> {
             }
         }
         self.path.known = Known::default();
+        self.learn_invariants(&header);
         Some(header)
     }
 
@@ -207,6 +222,13 @@ impl Specialiser<'_, '_> {
     /// Ends the path with a back edge.
     pub(super) fn close_loop(&mut self, header: &Header) -> Flow<()> {
         self.prepare(header.core_block)?;
+        if !self.contexts.invariants.contains_key(&self.key())
+            && let Some(found) = self.find_invariants(header)
+        {
+            self.contexts.invariants.insert(self.key(), found);
+            self.is_stale = true;
+        }
+        self.check_invariants(&header.invariants)?;
         let mut widened = Vec::new();
         for (index, &crossing) in header.context.iter().enumerate() {
             let slot = Slot::Stack(index);
@@ -226,7 +248,7 @@ impl Specialiser<'_, '_> {
             return None;
         }
         self.is_stale = true;
-        let mut known = self.contexts.0.remove(&self.key()).expect("the header has a context");
+        let mut known = self.contexts.crossings.remove(&self.key()).expect("the header has a context");
         for ((known, wider), old) in known.iter_mut().zip(widened).zip(&header.context) {
             if wider != *old {
                 let hold = if known.hold == Hold::Owned { Hold::Owned } else { wider.hold };
@@ -237,7 +259,7 @@ impl Specialiser<'_, '_> {
                 };
             }
         }
-        self.contexts.0.insert(self.key(), known);
+        self.contexts.crossings.insert(self.key(), known);
         None
     }
 
@@ -292,6 +314,7 @@ impl Specialiser<'_, '_> {
             }
             self.conform(slot, crossing.form)?;
         }
+        self.check_invariants(&header.invariants)?;
         for (index, crossing) in header.context[..registers].iter().enumerate() {
             let slot = Slot::Stack(index);
             match crossing.hold {

@@ -4,14 +4,15 @@
 //! value only by proof: a constant, the result of an operation on known values, or a guard that it has emitted.
 //! Guesses only choose which guards to emit.
 //!
-//! A guard that fails, like an exception, leaves through an exit: the runtime rebuilds the frames and goes on in the
-//! generic bodies. So the typed body has no handlers and no rare cases, and an operation that it does not know is just
+//! A guard that fails leaves through an exit: the runtime rebuilds the frames and goes on in the
+//! generic bodies. So the typed body has no rare cases, and an operation that it does not know is just
 //! an exit too.
 //!
 //! | Part | Job |
 //! |---|---|
 //! | `state` | abstract values, their counts, and how paths fork, merge and exit |
-//! | `body`, `headers`, `entries` | the walk over blocks, loop headers, and the ways in |
+//! | `body`, `headers`, `invariants`, `entries` | the walk over blocks, loop headers, what they need not check, and the ways in |
+//! | `exceptions` | `raise`, and the branches to hot handlers |
 //! | `operations` | each operation of the core IR |
 //! | `data` | the program's static data and the plan that describes it |
 
@@ -19,7 +20,9 @@ mod body;
 mod data;
 mod emit;
 mod entries;
+mod exceptions;
 mod headers;
+mod invariants;
 mod operations;
 mod state;
 
@@ -85,6 +88,10 @@ struct Specialiser<'s, 'p> {
     path: Path,
     /// The paths on which the current instruction has ended.
     finished: Vec<Path>,
+    /// The paths that are on their way to a handler, each with the depth of its frame.
+    caught: Vec<(usize, BlockId, Path)>,
+    /// The last instruction was a `super` that has given the method after it too.
+    has_inherited: bool,
     frames: Vec<Frame>,
     /// The frame that the body was entered with, which is 0 after a call.
     entered_with: Operand,
@@ -95,6 +102,8 @@ struct Specialiser<'s, 'p> {
     /// What each 1-or-0 value tests, and the word that each double was made from.
     conditions: FxHashMap<Value, Condition>,
     double_bits: FxHashMap<Value, Operand>,
+    /// Where a source line was last marked.
+    marked: Option<(BlockId, Site)>,
     virtuals_made: u32,
     inlined_points: usize,
     deepest_frame: u32,
@@ -134,6 +143,8 @@ impl<'s, 'p> Specialiser<'s, 'p> {
             exits: Vec::new(),
             path: Path::empty(BlockId::ENTRY),
             finished: Vec::new(),
+            caught: Vec::new(),
+            has_inherited: false,
             frames: vec![Frame { function, base: 0, point: Point(0), then: Then::Nothing }],
             entered_with: Operand::Constant(0),
             headers: Vec::new(),
@@ -141,6 +152,7 @@ impl<'s, 'p> Specialiser<'s, 'p> {
             lazies: Arena::new(),
             conditions: FxHashMap::default(),
             double_bits: FxHashMap::default(),
+            marked: None,
             virtuals_made: 0,
             inlined_points: 0,
             deepest_frame: 1,

@@ -1,5 +1,6 @@
 //! This process, its children, and the machine.
 
+use nilpy_runtime::core::audit::held_outside;
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -178,7 +179,11 @@ impl Posix {
         {
             return Err(type_error!("'{name}' must be callable, not {}", hook.type_name()));
         }
-        FORK_HOOKS.borrow_mut().iter_mut().zip(hooks).for_each(|(known, (_, hook))| known.extend(hook));
+        FORK_HOOKS
+            .borrow_mut()
+            .iter_mut()
+            .zip(hooks)
+            .for_each(|(known, (_, hook))| known.extend(hook.map(held_outside)));
         Ok(())
     }
 

@@ -111,6 +111,16 @@ pub fn slice(frame: &Frame, site: &Site) -> PyResult<()> {
 }
 
 #[inline(always)]
+pub fn store_slice(frame: &Frame, site: &Site) -> PyResult<()> {
+    data!(site, Operands(parts));
+    let [start, stop, step] = [0, 1, 2].map(|index| frame.get(parts[index]));
+    set_slice(frame.operand(site, 0), start, stop, step, frame.take(parts[3]))?;
+    frame.release_all(&parts[..3]);
+    frame.release(site.operands[0]);
+    Ok(())
+}
+
+#[inline(always)]
 pub fn build(frame: &Frame, site: &Site, collection: Collection) -> PyResult<()> {
     data!(site, Operands(items));
     let built = match collection {

@@ -214,6 +214,9 @@ impl Decoder<'_> {
             Op::GetItem { .. } => (handler!(quick data::get_element), Data::Nothing),
             Op::SetItem { .. } => (handler!(data::set_element), Data::Nothing),
             Op::DeleteItem { .. } => (handler!(data::delete_element), Data::Nothing),
+            Op::SetSlice { bounds: [start, stop, step], value, .. } => {
+                (handler!(data::store_slice), Data::Operands(self.operands(&[*start, *stop, *step, *value])))
+            }
             Op::GetSlice { bounds, .. } => (handler!(data::slice), Data::Operands(self.operands(bounds))),
             Op::Build(collection, items) => (
                 specialised!(data::build, collection, Collection: Tuple List Set Dict Slice String),

@@ -1,5 +1,6 @@
 //! Functions. The record of a `def` that runs once is never freed, and its values are not counted.
 
+use crate::execution::entry::first_entry;
 use std::cell::OnceCell;
 
 use super::{Code, Method};
@@ -48,7 +49,7 @@ pub struct FunctionParts {
 
 pub fn make_function(routine: Ref<Routine>, parts: FunctionParts, once: bool) -> Value {
     let function = Function::new(routine, parts);
-    let function = if once { Ref::new_def(function) } else { Ref::new(function) };
+    let function = if once { crate::core::audit::held_outside(Ref::new_def(function)) } else { Ref::new(function) };
     crate::typed::on_function_created(&function);
     function.into()
 }
@@ -73,7 +74,7 @@ impl Function {
     #[inline]
     pub fn new(routine: Ref<Routine>, parts: FunctionParts) -> Self {
         let function = Self {
-            entry: Cell::new(generic_entry(&routine.code.outline)),
+            entry: Cell::new(first_entry(&routine.code)),
             arity: Cell::new(arity(&routine.code)),
             typed_id: Cell::new(0),
             closure: Field::new(parts.closure),

@@ -13,5 +13,5 @@ pub(super) use function::required;
 pub use function::{Function, FunctionParts, make_function, run_class_body, stored_attributes};
 pub use method::Method;
 pub use module::Module;
-pub use traceback::Traceback;
 pub(super) use traceback::add_traceback_entries;
+pub use traceback::{SharedEntry, Traceback};

@@ -1,6 +1,8 @@
 //! Traceback objects, and how an exception gathers them.
 
+use crate::execution::Routine;
 use nilpy_ir::core::Location;
+use nilpy_ir::core::Point;
 
 use super::FrameObject;
 use crate::exceptions::{Exception, StopIteration};
@@ -29,6 +31,24 @@ pub(in crate::execution) fn add_traceback_entries(frame: &Frame) {
         location = scope.caller;
     }
     Traceback::add(frame.object(), routine.code.shift_line(location.line), Some(index));
+}
+
+/// The traceback entries for one point of typed code. They share a frame object that has no variables, so they are
+/// only for a program that cannot look at it.
+pub struct SharedEntry {
+    frame: Ref<FrameObject>,
+    line: u32,
+    point: Point,
+}
+
+impl SharedEntry {
+    pub fn new(routine: &Ref<Routine>, point: Point) -> Self {
+        Self { frame: FrameObject::of_typed(routine, point, None), line: routine.line(point), point }
+    }
+
+    pub fn add(&self) {
+        Traceback::add(self.frame.clone(), self.line, Some(self.point.0 as usize));
+    }
 }
 
 impl Traceback {

@@ -27,7 +27,7 @@ pub fn intrinsic(which: Intrinsic, operands: &[Value]) -> PyResult {
 }
 
 #[inline(always)]
-pub(in crate::execution) fn apply(which: Intrinsic, [first, second, third, fourth]: [&Value; 4]) -> PyResult {
+pub(crate) fn apply(which: Intrinsic, [first, second, third, fourth]: [&Value; 4]) -> PyResult {
     let has_flag = |flag| Ok(first.class().has_flag(flag).into());
     match which {
         Intrinsic::ListExtend => displays::extend_list(known(first), second).map(Value::from),

@@ -1,5 +1,6 @@
 //! Starting and stepping the three values of a [`LoopState`](nilpy_ir::core::LoopState).
 
+use crate::classes::Special;
 use crate::execution::Generator;
 use crate::prelude::*;
 use crate::types::iterators::Reversed;
@@ -9,6 +10,11 @@ use crate::types::range::Range;
 pub fn start_iteration(iterable: &Value) -> PyResult<[Value; 3]> {
     if matches!(iterable.tag(), Tag::List | Tag::Tuple | Tag::Str | Tag::Bytes) {
         return Ok([iterable.clone(), Value::int(0), Value::int(1)]);
+    }
+    if let Some(sequence) = behind(iterable, Special::Iter).filter(|base| matches!(base.tag(), Tag::List | Tag::Tuple))
+        && iterable.exact().is_some_and(Instance::dies_silently)
+    {
+        return Ok([sequence.clone(), Value::int(0), Value::int(1)]);
     }
     let counted =
         iterable.exact::<Range>().and_then(Range::as_small).and_then(|(start, stop, step)| count(start, stop, step));

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxHashSet;
 
 use super::{missing, report, signals, stack, sys, sys_attribute, threads};
-use crate::core::collector;
+use crate::core::{audit, collector};
 use crate::exceptions::{AttributeError, KeyboardInterrupt, SystemExit};
 use crate::execution::evaluation::COMPILER;
 use crate::execution::import::{Importer, modules};
@@ -32,6 +32,9 @@ pub fn main(compiler: Option<Compiler>) -> ! {
 extern "C" fn run_program() {
     let chosen_seed = std::env::var("PYTHONHASHSEED").ok().and_then(|seed| seed.parse().ok());
     crate::core::seed_hashes(chosen_seed.unwrap_or_else(|| std::hash::RandomState::new().hash_one(())));
+    if program().is_checked {
+        audit::turn_on();
+    }
     threads::become_only_thread();
     signals::install();
     crate::typed::start();
@@ -40,6 +43,7 @@ extern "C" fn run_program() {
     let is_interrupted = outcome.as_ref().is_err_and(|exception| exception.class().is(KeyboardInterrupt::class()));
     let status = outcome.map_or_else(conclude, |()| 0);
     let is_flushed = shut_down(&main);
+    audit::check_counts();
     if is_interrupted {
         signals::die_of_interrupt();
     }

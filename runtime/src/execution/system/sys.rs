@@ -141,7 +141,7 @@ impl Sys {
                 Some(Some(hook)) if !is_callable(hook) => {
                     return Err(type_error!("callable {role} expected, got {}", hook.type_name()));
                 }
-                Some(hook) => ASYNC_GENERATOR_HOOKS[index].set(hook.cloned()),
+                Some(hook) => ASYNC_GENERATOR_HOOKS[index].set(hook.cloned().map(crate::core::audit::held_outside)),
                 None => {}
             }
         }

@@ -1,16 +1,17 @@
 //! Subscripts, collections and loops.
 
+use crate::classes::Special;
+use std::cmp::Ordering;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
 use nilpy_ir::core::{Collection, Conversion};
 
 use super::{Lent, MaybeLent, Words, done, provide};
 use crate::core::ValueSlice;
-use crate::exceptions::key_error;
 use crate::execution::operations;
 use crate::prelude::*;
 use crate::process::out_of_memory;
-use crate::types::slice::Slice;
+use crate::types::slice::{Bounds, Slice};
 
 provide! {
     Length => length_of,
@@ -29,12 +30,10 @@ provide! {
     Next => next_item,
     ListAppend => list_append,
     ListMix => list_mix,
-    DictFind => dict_find,
-    DictGet => dict_get,
-    DictSet => dict_set,
-    DictContains => dict_contains,
-    SetContains => set_contains,
-    SetAdd => set_add,
+    SetSlice => store_slice,
+    ListSlice => list_slice,
+    ListSplice => list_splice,
+    ListJoin => list_join,
 }
 
 extern "C" fn length_of(value: Lent) -> PyResult {
@@ -88,9 +87,21 @@ extern "C" fn format(conversion: usize, value: Lent, spec: MaybeLent) -> PyResul
 }
 
 extern "C" fn unpack(source: Lent, targets: *mut Value, count: usize, star: i64) -> PyResult {
-    for (index, item) in operations::unpack(&source, count, star.try_into().ok())?.into_iter().enumerate() {
-        // SAFETY: typed code has room for that many.
-        unsafe { targets.add(index).write(item) };
+    // SAFETY: typed code has room for that many.
+    let store = |(index, item)| unsafe { targets.add(index).write(item) };
+    match behind(&source, Special::Iter).unwrap_or(&source).exact::<Tuple>() {
+        Some(items) if items.len() == count && star < 0 => items.iter().cloned().enumerate().for_each(store),
+        None if let (Some(list), Ok(star)) = (source.exact::<List>(), usize::try_from(star))
+            && let Some(starred) = (list.len() + 1).checked_sub(count) =>
+        {
+            let item = |index: usize| match index.cmp(&star) {
+                Ordering::Less => list.get(index),
+                Ordering::Equal => Some(list.slice(star..star + starred).into()),
+                Ordering::Greater => list.get(index + starred - 1),
+            };
+            (0..count).filter_map(item).enumerate().for_each(store);
+        }
+        _ => operations::unpack(&source, count, star.try_into().ok())?.into_iter().enumerate().for_each(store),
     }
     Ok(Value::NONE)
 }
@@ -126,26 +137,23 @@ extern "C" fn list_mix(list: &List) {
     list.mix();
 }
 
-extern "C" fn dict_find(dict: &Dict, key: Lent) -> Words {
-    dict.get(&key).into()
+extern "C" fn store_slice(object: Lent, [start, stop, step, value]: &[Value; 4]) -> PyResult {
+    done(set_slice(&object, start, stop, step, value.clone()))
 }
 
-extern "C" fn dict_get(dict: &Dict, key: Lent) -> PyResult {
-    dict.get(&key)?.ok_or_else(|| key_error(&key))
+extern "C" fn list_slice(list: &List, start: i64, stop: i64, step: i64) -> Ref<List> {
+    match step {
+        1 => list.slice(Bounds { start, stop, step: 1 }.clip(list.len()).range()),
+        -1 => list.select(Bounds { start, stop, step: -1 }.clip(list.len()).positions()),
+        _ => list.get_slice(Bounds { start, stop, step }),
+    }
 }
 
-extern "C" fn dict_set(dict: &Dict, key: Lent, value: Lent) -> PyResult {
-    done(dict.set(&key, (*value).clone()))
+extern "C" fn list_splice(list: &List, start: i64, stop: i64, items: &List) -> PyResult {
+    let range = Bounds { start, stop, step: 1 }.clip(list.len()).range();
+    done(if list.is(items) { list.splice(range, &items.copy()) } else { list.splice(range, items) })
 }
 
-extern "C" fn dict_contains(dict: &Dict, key: Lent) -> PyResult {
-    dict.contains(&key).map(Value::bool)
-}
-
-extern "C" fn set_contains(set: &Set, item: Lent) -> PyResult {
-    set.contains_hashed(&item, crate::types::set::lookup_hash(&item)?).map(Value::bool)
-}
-
-extern "C" fn set_add(set: &Set, item: Lent) -> PyResult {
-    done(set.insert(&item))
+extern "C" fn list_join(left: Ref<List>, right: Ref<List>) -> Ref<List> {
+    List::join(left, right).unwrap_or_else(|Raised| out_of_memory())
 }

@@ -3,6 +3,7 @@
 mod containers;
 mod numbers;
 mod objects;
+mod tables;
 mod text;
 
 use std::mem::ManuallyDrop;
@@ -12,8 +13,8 @@ use nilpy_abi::primitive::ABSENT;
 use crate::prelude::*;
 
 /// A variant that typed code goes on owning.
-type Lent = ManuallyDrop<Value>;
-type MaybeLent = ManuallyDrop<Option<Value>>;
+pub(super) type Lent = ManuallyDrop<Value>;
+pub(super) type MaybeLent = ManuallyDrop<Option<Value>>;
 
 /// A result whose tag may be one that no value has.
 #[repr(C)]

@@ -1,5 +1,6 @@
 //! Attributes, calls and the rare operations.
 
+use crate::native::BuiltinKind;
 use std::cell::OnceCell;
 
 use nilpy_abi::primitive::UNBOUND;
@@ -78,7 +79,11 @@ impl Arguments {
 
 extern "C" fn call_borrowing(callee: Lent, arguments: Arguments, names: Option<&Value>) -> PyResult {
     // SAFETY: typed code keeps them alive for the call.
-    call_with(&callee, Args::new(unsafe { &*arguments.values() }, names.and_then(Value::exact)))
+    let args = Args::new(unsafe { &*arguments.values() }, names.and_then(Value::exact));
+    match callee.as_builtin() {
+        Some(builtin) if builtin.kind < BuiltinKind::Getter => builtin.call(args),
+        _ => call_with(&callee, args),
+    }
 }
 
 extern "C" fn call_consuming(callee: Lent, arguments: Arguments, names: Option<&Value>) -> PyResult {

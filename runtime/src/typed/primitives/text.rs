@@ -1,5 +1,6 @@
 //! Strings.
 
+use crate::types::slice::Bounds;
 use rustc_hash::FxHashMap;
 
 use super::provide;
@@ -11,6 +12,7 @@ provide! {
     StrOrder => order,
     StrAppend => append,
     StrItem => item,
+    StrSlice => slice,
 }
 
 extern "C" fn are_equal(left: &Str, right: &Str) -> u64 {
@@ -30,4 +32,8 @@ extern "C" fn item(text: &Str, index: usize) -> &'static Str {
         Global::new(RefCell::new(FxHashMap::with_hasher(rustc_hash::FxBuildHasher)));
     let code_point = text.at(index);
     CHARACTERS.borrow_mut().entry(code_point).or_insert_with(|| Str::from_code_point(code_point).leak())
+}
+
+extern "C" fn slice(text: &Str, start: i64, stop: i64) -> Ref<Str> {
+    text.slice(Bounds { start, stop, step: 1 }.clip(text.len()).range())
 }

@@ -16,10 +16,14 @@ impl List {
     }
 
     /// The first position in a range whose item is equal.
-    fn find(&self, item: &Value, range: std::ops::Range<usize>) -> PyResult<Option<usize>> {
+    pub(crate) fn find(&self, item: &Value, range: std::ops::Range<usize>) -> PyResult<Option<usize>> {
         let scan = |numbers: &mut [u64]| {
             numbers.get(range.start..range.end.min(numbers.len()))?.iter().position(|&number| number == item.payload())
         };
+        if let (View::Str(wanted), Some(Tag::Str)) = (item.view(), self.uniform_tag()) {
+            let is_wanted = |&at: &usize| self.get(at).is_some_and(|other| other.exact() == Some(wanted));
+            return Ok((range.start..range.end.min(self.len())).find(is_wanted));
+        }
         let offset = match (item.tag() == Tag::Int).then(|| self.with_numbers(Tag::Int, scan)).flatten() {
             Some(offset) => offset,
             None => find_equal(range.clone().map_while(|at| self.get(at)), item)?,
@@ -79,6 +83,16 @@ impl List {
         let list = Self::with_capacity(self.len() + other.len());
         list.extend_from(self, 0..self.len())?;
         list.extend_from(other, 0..other.len()).map(|()| list)
+    }
+
+    /// The same, reusing a list that nothing else refers to.
+    pub(crate) fn join(left: Ref<Self>, right: Ref<Self>) -> PyResult<Ref<Self>> {
+        let is_spare = |list: &Self| list.as_value().reference_count() == Some(1);
+        match (is_spare(&left), is_spare(&right)) {
+            (true, true) => left.take_items_of(&right).map(|()| left),
+            (true, false) => left.extend_from(&right, 0..right.len()).map(|()| left),
+            (false, _) => left.joined(&right),
+        }
     }
 
     pub(crate) fn repeated(&self, count: usize) -> PyResult<Ref<Self>> {

@@ -121,7 +121,7 @@ impl Specialiser<'_, '_> {
         use_it(self, value)
     }
 
-    fn field(&mut self, object: Slot, index: u32) -> Address {
+    pub(super) fn field(&mut self, object: Slot, index: u32) -> Address {
         let payload = self.payload(object);
         self.at(payload, instance::FIELDS + index as i32 * slot::SIZE)
     }

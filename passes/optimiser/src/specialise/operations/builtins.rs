@@ -9,7 +9,6 @@ use nilpy_terms::integers::Range;
 
 use super::numbers::Numbers;
 use crate::inference::{Atom, Place};
-use crate::program::ClassId;
 use crate::representation::Tags;
 use crate::specialise::data::Static;
 use crate::specialise::emit::{always, compare, compare_doubles, double_constant, equal};
@@ -40,29 +39,20 @@ fn float_primitive(name: &str) -> Option<Primitive> {
     })
 }
 
-/// The tags of a built-in type's exact instances.
-fn tags_of_type(path: &str) -> Option<Tags> {
-    Some(match path.strip_prefix("builtins.")? {
-        "int" => Tags::of(&[Tag::Bool, Tag::Int, Tag::HighInt, Tag::BigInt]),
-        "bool" => Tag::Bool.into(),
-        "float" => Tag::Float.into(),
-        "str" => Tag::Str.into(),
-        "bytes" => Tag::Bytes.into(),
-        "tuple" => Tag::Tuple.into(),
-        "list" => Tag::List.into(),
-        "dict" => Tag::Dict.into(),
-        "set" => Tag::Set.into(),
-        "frozenset" => Tag::FrozenSet.into(),
-        _ => return None,
-    })
-}
-
 impl Specialiser<'_, '_> {
     /// Goes on where the runtime has to make the call.
     pub(super) fn call_intrinsic(&mut self, path: &str, arguments: &[Slot]) -> Flow<()> {
         let name = path.split_once('.').map_or(path, |(_, name)| name);
         let whole = always(true);
         match (name, arguments) {
+            ("super", &[class, object])
+                if self.program[self.frame().function]
+                    .class
+                    .is_some_and(|own| self.content(class) == Content::Static(Static::Class(own))) =>
+            {
+                let callee = self.scratch(Val::known(Static::Native(path.into())));
+                self.inherited_method(&[callee, class, object])
+            }
             ("len", &[value]) => self.case(whole, true, |s| s.length(value)),
             ("bool", &[value]) => self.case(whole, true, |s| s.truth(value, false)),
             ("abs", &[value]) => self.absolute(value),
@@ -233,43 +223,5 @@ impl Specialiser<'_, '_> {
             }
             _ => Some(s.convert(UnaryOp::DoubleAbsolute, double)),
         })
-    }
-
-    fn is_instance(&mut self, value: Slot, classes: Slot) -> Flow<()> {
-        let listed = match self.as_virtual(classes) {
-            Some((_, tuple)) if tuple.class.is_none() => tuple.fields.iter().map(|field| field.content).collect(),
-            _ => vec![self.content(classes)],
-        };
-        let (mut tags, mut ancestors) = (Tags::NONE, Vec::new());
-        for content in listed {
-            match content {
-                Content::Static(Static::Native(path)) if let Some(exact) = tags_of_type(path.as_str()) => {
-                    tags = tags.with(exact)
-                }
-                Content::Static(Static::Class(class)) => ancestors.push(class),
-                _ => return Some(()),
-            }
-        }
-        for &class in &ancestors {
-            if self.guesses.classes[&class].has_metaclass {
-                return Some(());
-            }
-            self.data.rely_on_instance_test(class);
-            self.guard_class(class)?;
-        }
-        self.evaluate(value)?;
-        self.expect(value)?;
-        // Any other object's tag says exactly what its class is.
-        let exact = Tags::ANY.without(Tags::of(&[Tag::Instance, Tag::Object]));
-        if self.expected(value).is_open || self.expected(value).tags.meets(exact) {
-            self.when_tagged(value, exact, |s| {
-                let is_among = s.has_tags(value, tags);
-                s.flag(is_among, false)
-            })?;
-        }
-        let predict = |s: &Self, class: ClassId| {
-            Some(ancestors.iter().any(|ancestor| s.guesses.classes[&class].mro.contains(ancestor)))
-        };
-        self.by_class(value, &[], predict, |s, answer| s.flag(always(answer), false))
     }
 }

@@ -19,6 +19,9 @@ impl Specialiser<'_, '_> {
         if collection == Collection::Tuple && (1..=Virtual::LONGEST_TUPLE).contains(&items.len()) {
             return self.several(items);
         }
+        if collection == Collection::List && items.is_empty() {
+            return Some(self.new_list());
+        }
         let tag = match collection {
             Collection::Tuple => Tag::Tuple,
             Collection::List => Tag::List,
@@ -49,11 +52,6 @@ impl Specialiser<'_, '_> {
             Tag::Set => self.add_to_set(target, items[0]),
             _ => self.store_in_dict(target, items[0], items[1]),
         }
-    }
-
-    pub(super) fn add_to_set(&mut self, set: Slot, item: Slot) -> Flow<Slot> {
-        let set = self.payload(set);
-        self.generic(Primitive::SetAdd, &[set], &[item])
     }
 
     pub(super) fn unpack(&mut self, source: Slot, targets: &[Reg], star: Option<u32>) -> Flow<Slot> {

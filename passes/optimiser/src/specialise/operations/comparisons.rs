@@ -1,5 +1,6 @@
 //! Comparisons, membership and truth.
 
+use crate::inference::{Atom, Place};
 use nilpy_abi::Tag;
 use nilpy_abi::layout::{list, table};
 use nilpy_abi::plan::Then;
@@ -64,6 +65,11 @@ impl Specialiser<'_, '_> {
                 generic(s)
             })?;
         }
+        if is_equality
+            && let Some(length) = self.integer_record(left).filter(|&length| self.integer_record(right) == Some(length))
+        {
+            return self.compare_records([left, right], length, op == CompareOp::NotEqual);
+        }
         if may_be(self, left, Tag::Instance) {
             self.compare_instances(op, left, right)?;
         }
@@ -101,6 +107,36 @@ impl Specialiser<'_, '_> {
             });
         }
         Some(compare_doubles(relation(op, false), a, b))
+    }
+
+    /// The length of the short tuples of integers that are all that is expected, such as coordinates.
+    fn integer_record(&self, slot: Slot) -> Option<u32> {
+        let length = |atom: &Atom| {
+            let Atom::Record(origin, length @ 1..=4) = *atom else { return None };
+            let items = self.expected_of(self.guesses.of(Place::Items(origin)));
+            (items.tags == Tag::Int.into() && !items.is_open).then_some(length)
+        };
+        let atoms = self.guesses.atoms(self.path[slot].guess);
+        let mut lengths = atoms.iter().filter(|&&atom| atom != Atom::Unset).map(length);
+        lengths.next()?.filter(|&first| lengths.all(|other| other == Some(first)))
+    }
+
+    fn compare_records(&mut self, records: [Slot; 2], length: u32, negated: bool) -> Flow<Slot> {
+        for record in records {
+            self.narrow(record, Tag::Tuple)?;
+            let size = self.size(record, Tag::Tuple);
+            self.guard(equal(size, i64::from(length)))?;
+        }
+        let (integer, mut differences) = (self.guesses.types.of(Atom::Int), Operand::Constant(0));
+        for index in 0..i64::from(length) {
+            let mut word = |record| {
+                self.sequence_item(record, Tag::Tuple, index.into(), integer).and_then(|item| self.signed(item))
+            };
+            let (left, right) = (word(records[0])?.0, word(records[1])?.0);
+            let difference = self.word(WordOp::Xor, left, right);
+            differences = self.word(WordOp::Or, differences, difference);
+        }
+        self.flag(equal(differences, 0), negated)
     }
 
     fn compare_instances(&mut self, op: CompareOp, left: Slot, right: Slot) -> Flow<()> {
@@ -142,6 +178,7 @@ impl Specialiser<'_, '_> {
                     .special_method(container, "__contains__", &[item], Then::Truth { negated })
                     .and_then(|()| generic(s));
             }
+            s.has_key(container, tag, item, negated)?;
             let table = s.payload(container);
             s.generic_then(
                 if tag == Tag::Dict { Primitive::DictContains } else { Primitive::SetContains },
@@ -175,7 +212,7 @@ impl Specialiser<'_, '_> {
     pub(super) fn truth(&mut self, value: Slot, negated: bool) -> Flow<Slot> {
         use Tag::*;
         self.evaluate(value)?;
-        self.hint(value, crate::inference::Atom::Bool);
+        self.hint(value, Atom::Bool);
         self.expect(value)?;
         if self.is(value, Bool) && !negated {
             return Some(value);

@@ -145,7 +145,7 @@ impl Specialiser<'_, '_> {
         }
     }
 
-    fn guess_has(&self, guess: Type, atom: Atom) -> bool {
+    pub(super) fn guess_has(&self, guess: Type, atom: Atom) -> bool {
         self.guesses.types.atoms(guess).iter().any(|known| known.general() == atom)
     }
 

@@ -18,10 +18,7 @@ impl Specialiser<'_, '_> {
         let generic = |s: &mut Self| s.generic(Primitive::GetItem, &[], &[object, index]);
         self.get_array_item(object, index)?;
         self.by_tag(object, &[List, Tuple, Dict, Str, Bytes, ByteArray, Instance], |s, tag| match tag {
-            Dict => {
-                let dict = s.payload(object);
-                s.generic(Primitive::DictGet, &[dict], &[index])
-            }
+            Dict => s.dict_item(object, index),
             Instance => s.special_method(object, "__getitem__", &[index], Then::Nothing).and_then(|()| generic(s)),
             _ => {
                 s.when_index(index, |s| {
@@ -40,6 +37,15 @@ impl Specialiser<'_, '_> {
         self.evaluate(index)?;
         self.hint(index, Atom::Int);
         self.expect(index)?;
+        // An index of which nothing is known is so seldom a slice that an exit will do.
+        let is_other =
+            |atom: &Atom| !atom.is_integer() && !matches!(atom, Atom::Unknown | Atom::None | Atom::Unset | Atom::Float);
+        if self.expected(index).is_open
+            && !self.guesses.atoms(self.path[index].guess).iter().any(is_other)
+            && !self.analyses.facts.makes_odd_indices
+        {
+            self.narrow(index, crate::representation::Tags::of(&[Tag::Bool, Tag::Int]))?;
+        }
         if self.as_integer(index).is_some() {
             return self.case(crate::specialise::emit::always(true), true, body);
         }
@@ -100,10 +106,5 @@ impl Specialiser<'_, '_> {
             generic(s)
         })?;
         generic(self)
-    }
-
-    pub(super) fn store_in_dict(&mut self, dict: Slot, key: Slot, value: Slot) -> Flow<Slot> {
-        let dict = self.payload(dict);
-        self.generic(Primitive::DictSet, &[dict], &[key, value])
     }
 }

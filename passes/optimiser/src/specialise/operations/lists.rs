@@ -1,5 +1,6 @@
 //! Lists. Their payloads are one array whatever their strategy, so a wrong guess of it costs a detour, not an exit.
 
+use crate::specialise::state::new_header;
 use nilpy_abi::Tag;
 use nilpy_abi::layout::list;
 use nilpy_abi::primitive::Primitive;
@@ -55,11 +56,12 @@ impl Specialiser<'_, '_> {
         Condition::Memory(Relation::Equal, Width::U8, self.at(list, list::STRATEGY), tag)
     }
 
-    fn items_guess(&mut self, list: Slot) -> Type {
+    /// The items of a list, or the values of a dict.
+    pub(super) fn contents_guess(&mut self, list: Slot) -> Type {
         let atoms = self.guesses.atoms(self.path[list].guess);
         atoms.iter().fold(Type::NEVER, |all, atom| {
             let items = match *atom {
-                Atom::List(origin) => self.guesses.of(Place::Items(origin)),
+                Atom::List(origin) | Atom::Dict(origin) => self.guesses.of(Place::Items(origin)),
                 Atom::Unknown => Type::UNKNOWN,
                 _ => Type::NEVER,
             };
@@ -108,7 +110,7 @@ impl Specialiser<'_, '_> {
     pub(super) fn store_in_list(&mut self, list: Slot, index: Slot, value: Slot) -> Flow<Slot> {
         self.evaluate(value)?;
         self.expect(value)?;
-        let (guess, length) = (self.items_guess(list), self.size(list, Tag::List));
+        let (guess, length) = (self.contents_guess(list), self.size(list, Tag::List));
         let (position, expected) = (self.position(index, length)?, self.expected_of(guess));
         let ((tag, _), list) = (self.raw_parts(value), self.payload(list));
         let are_scalars =
@@ -146,7 +148,7 @@ impl Specialiser<'_, '_> {
     pub(super) fn append_to_list(&mut self, list: Slot, value: Slot) -> Flow<Slot> {
         self.evaluate(value)?;
         self.expect(value)?;
-        let guess = self.items_guess(list);
+        let guess = self.contents_guess(list);
         let is_mixed_rarely = self.expected_of(guess).tags.iter().count() <= 1;
         let (length, list) = (self.size(list, Tag::List), self.payload(list));
         let (tag, payload) = self.hand_over(value);
@@ -197,6 +199,26 @@ impl Specialiser<'_, '_> {
         self.path.known.overwrite(address);
         self.path.known.forget_item_tags();
         self.path.known.remember(Computation::Changing(address), length);
+    }
+
+    pub(super) fn new_list(&mut self) -> Slot {
+        let list = self.allocate(list::SIZE);
+        self.store(Width::U64, Address::at(list, 0), new_header(Tag::List));
+        for field in [list::LENGTH, list::PAYLOADS, list::CAPACITY, list::TAGS] {
+            self.store(Width::U64, Address::at(list, field), 0);
+        }
+        self.scratch(Val::held(Content::tagged(Tag::List, list.into()), Hold::Owned))
+    }
+
+    /// `left + right`, in place if the left is about to be dropped.
+    pub(super) fn join_lists(&mut self, left: Slot, right: Slot) -> Flow<Slot> {
+        let lists = [left, right].map(|list| self.give_away(list).1);
+        // What is borrowed may be one of the two, or an item of one.
+        self.drop_dead_borrows();
+        self.secure(Tags::COUNTED);
+        let [joined] = self.primitive(Primitive::ListJoin, &lists, Class::Word);
+        self.path.known.forget_heap();
+        Some(self.scratch(Val::held(Content::tagged(Tag::List, joined), Hold::Owned)))
     }
 
     pub(super) fn pop_from_list(&mut self, list: Slot) -> Flow<Slot> {

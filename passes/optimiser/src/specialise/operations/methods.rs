@@ -2,7 +2,7 @@
 
 use nilpy_abi::Tag;
 use nilpy_abi::plan::{Assumption, Lookup, Then};
-use nilpy_abi::primitive::{ABSENT, Primitive, UNBOUND};
+use nilpy_abi::primitive::{Primitive, UNBOUND};
 use nilpy_ir::core::{Op, Point};
 use nilpy_ir::machine::{Class, Condition, Width, WordOp};
 use nilpy_terms::integers::Range;
@@ -127,7 +127,7 @@ impl Specialiser<'_, '_> {
     /// The shape that was just checked vouches for the function too.
     fn vouched_for(&mut self, function: FunctionId) -> Val {
         let record = self.data.static_at(Static::Function(function));
-        let (_, intact) = self.data.assumption(Assumption::Intact(record));
+        let intact = self.data.assumption(Assumption::Intact(record));
         self.path.known.validate(intact);
         Val::known(Static::Function(function))
     }
@@ -182,8 +182,9 @@ impl Specialiser<'_, '_> {
 
     /// `super().name`, given the operands of the `super()`. Gives the callee and the receiver at once.
     pub(super) fn inherited_method(&mut self, operands: &[Slot]) -> Flow<()> {
+        let result = self.program.instruction(self.site()).and_then(|inst| inst.dst).map(nilpy_ir::core::Operand::Take);
         let next = self.program.instruction(Site { point: Point(self.frame().point.0 + 1), ..self.site() });
-        let (Some(Op::LoadMethod { name, .. }), Some(current)) =
+        let (Some(Op::LoadMethod { name, object: proxy, .. }), Some(current)) =
             (next.map(|inst| &inst.op), self.program[self.frame().function].class)
         else {
             return Some(());
@@ -192,6 +193,7 @@ impl Specialiser<'_, '_> {
         let Some(after) = self.analyses.shapes.0.get(&current).map(|shape| shape.number) else { return Some(()) };
         if self.content(operands[0]) != Content::Static(Static::Native("builtins.super".into()))
             || self.guesses.classes[&current].is_remade
+            || Some(*proxy) != result
         {
             return Some(());
         }
@@ -200,21 +202,24 @@ impl Specialiser<'_, '_> {
             let later = &mro[mro.iter().position(|&ancestor| ancestor == current)? + 1..];
             let is_generated =
                 name.as_str().starts_with("__") && later.iter().any(|ancestor| s.guesses.classes[ancestor].is_record);
-            if let (Member::Method(function), false) = (class_member(s.guesses, later, name), is_generated) {
-                Some(function)
-            } else {
-                None
-            }
+            let member = class_member(s.guesses, later, name);
+            let is_known =
+                matches!(member, Member::Method(_)) || member == Member::Absent && name.as_str() == "__init__";
+            (is_known && !is_generated).then_some(member)
         };
         self.expect(object)?;
-        for ((first, last), function) in self.cases(object, predict).0 {
-            let finds = self.data.found(Member::Method(function), name).expect("a method can be checked");
+        for ((first, last), member) in self.cases(object, predict).0 {
+            let finds = self.data.found(member, name).expect("a method can be checked");
             for number in first..=last {
                 let lookup = Lookup { name: name.to_string(), after: Some(after), finds, table_entry: None };
                 self.data.rely_on(self.analyses.shapes.class(number), lookup);
             }
         }
-        self.by_class(object, &[], predict, |s, function| s.known_method(function, Some(object)))
+        self.has_inherited = true;
+        self.by_class(object, &[], predict, |s, member| match member {
+            Member::Method(function) => s.known_method(function, Some(object)),
+            _ => s.bound(Val::known(Static::Method(Tag::Instance, name)), object),
+        })
     }
 
     /// The receiver, which is the first argument, has that tag.
@@ -224,12 +229,10 @@ impl Specialiser<'_, '_> {
             (Tag::List, "pop", &[list]) => return self.pop_from_list(list),
             (Tag::Set, "add", &[set, item]) => return self.add_to_set(set, item),
             (Tag::Dict, "get", &[dict, key, ..]) if arguments.len() <= 3 => {
-                self.evaluate(key)?;
-                let words = [vec![self.payload(dict)], self.words(&[key])].concat();
-                let found = self.primitive(Primitive::DictFind, &words, Class::Word);
-                self.when(equal(found[0], ABSENT), |s| arguments.get(2).copied().or_else(|| s.none()))?;
-                return self.receive(found, Then::Nothing);
+                return self.dict_item_or(dict, key, arguments.get(2).copied());
             }
+            (Tag::Dict, "setdefault", &[dict, key, _]) => self.existing_dict_item(dict, key)?,
+            (Tag::Instance, "__init__", &[_]) => return self.none(),
             (Tag::Int, "bit_length" | "bit_count", &[value]) if let Some((bits, range)) = self.as_integer(value) => {
                 let sign = if range.low < 0 { self.word(WordOp::ShiftRightSigned, bits, 63) } else { 0.into() };
                 let flipped = self.word(WordOp::Xor, bits, sign);

@@ -16,8 +16,11 @@ mod loops;
 mod methods;
 mod names;
 mod numbers;
+mod patterns;
 mod receivers;
 mod records;
+mod slices;
+mod tables;
 mod text;
 
 use nilpy_abi::Tag;
@@ -28,6 +31,7 @@ use nilpy_ir::core::{CodeId, Collection, Constant, Intrinsic, Op, Operand, Reg};
 use nilpy_ir::machine::{self, Class, Condition, WordOp};
 
 pub use self::integers::Lazy;
+pub use self::receivers::Shapes;
 use super::data::{Static, code_ref};
 use super::state::{Cell, Content, Hold, Progress, Slot, Val};
 use super::{Flow, Specialiser};
@@ -80,7 +84,8 @@ impl Specialiser<'_, '_> {
             Op::GetItem { .. } => self.get_item(slots[0], slots[1]),
             Op::SetItem { .. } => self.set_item(slots[0], slots[1], slots[2]),
             Op::DeleteItem { .. } => self.generic(Primitive::DeleteItem, &[], &slots),
-            Op::GetSlice { .. } => self.generic_on_memory(Primitive::GetSlice, slots[0], &slots[1..]),
+            Op::GetSlice { .. } => self.get_slice(slots[0], &slots[1..]),
+            Op::SetSlice { .. } => self.set_slice(slots[0], &slots[1..]),
 
             Op::LoadMethod { .. } if follows_super && self.as_virtual(slots[0]).is_some() => Some(slots[0]),
             Op::LoadMethod { name, .. } => self.load_method(slots[0], name.as_str().into()),
@@ -215,15 +220,20 @@ impl Specialiser<'_, '_> {
 
     /// Takes what a call gave.
     fn receive(&mut self, [tag, payload]: [machine::Operand; 2], then: Then<Slot>) -> Flow<Slot> {
-        let result = self.scratch(Val::variant(tag, payload, Tags::ANY.with(Tag::Unset), Hold::Owned));
+        let possible = if self.catches_here() { Tags::ANY } else { Tags::ANY.with(Tag::Unset) };
+        self.branch_if_raised(tag)?;
+        let result = self.scratch(Val::variant(tag, payload, possible, Hold::Owned));
         self.conclude(result, then)
     }
 
     /// Exits if the primitive that gave this tag raised, for an instruction whose results are elsewhere.
     fn check_for_exception(&mut self, tag: machine::Operand) -> Flow<()> {
+        self.branch_if_raised(tag)?;
         let raised = self.scratch(Val::UNSET);
         self.path.progress = Progress::Result(raised, Then::Nothing);
-        self.guard(super::emit::equal(tag, Tag::Unset as i64).negated())
+        self.guard_strictly(super::emit::equal(tag, Tag::Unset as i64).negated(), Cause::Guard);
+        self.path.progress = Progress::Finished;
+        Some(())
     }
 
     /// Turns the result of a call into that of the instruction. The exit handler does the same for the rare cases.
@@ -310,6 +320,12 @@ impl Specialiser<'_, '_> {
     fn intrinsic(&mut self, which: Intrinsic, operands: &[Slot]) -> Flow<Slot> {
         match which {
             Intrinsic::Index => self.by_tag(operands[0], &[Tag::Int], |_, _| Some(operands[0]))?,
+            Intrinsic::EnterHandler => return self.generic(Primitive::EnterHandler, &[], operands),
+            Intrinsic::LeaveHandler => return self.generic(Primitive::LeaveHandler, &[], operands),
+            Intrinsic::ExceptionMatches => return self.generic(Primitive::ExceptionMatches, &[], operands),
+            Intrinsic::IsSequence => self.is_kind(operands[0], Tags::of(&[Tag::List, Tag::Tuple]))?,
+            Intrinsic::IsMapping => self.is_kind(operands[0], Tag::Dict.into())?,
+            Intrinsic::MatchClass => self.match_class(operands)?,
             Intrinsic::Length => return self.length(operands[0]),
             Intrinsic::Super => self.inherited_method(operands)?,
             Intrinsic::YieldFromIterator => self.by_tag(operands[0], &[Tag::Generator], |_, _| Some(operands[0]))?,

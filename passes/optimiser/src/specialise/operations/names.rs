@@ -46,7 +46,7 @@ impl Specialiser<'_, '_> {
         });
         if let Content::Static(function @ Static::Function(_)) = value.content {
             let record = self.data.static_at(function);
-            let (_, word) = self.data.assumption(Assumption::Intact(record));
+            let word = self.data.assumption(Assumption::Intact(record));
             self.path.known.validate(word);
         }
         Some(self.scratch(value))

@@ -76,6 +76,9 @@ impl Specialiser<'_, '_> {
         if op == BinaryOp::Add && self.is(left, Tag::Str) && self.is(right, Tag::Str) {
             return self.concatenate(left, right);
         }
+        if op == BinaryOp::Add && !in_place && self.is(left, Tag::List) && self.is(right, Tag::List) {
+            return self.join_lists(left, right);
+        }
         let method = binary_method(op);
         if self.expected(left).tags.has(Tag::Instance) {
             self.operator_method(op, in_place, left, right)?;
@@ -187,6 +190,9 @@ impl Specialiser<'_, '_> {
                 Some(self.scratch(Val::bool(word)))
             }
             (Power, Numbers::Integers) if exponent == Some(2) => self.integer_binary(Multiply, left, left, guess),
+            (Power, Numbers::Integers) if exponent == Some(3) && !self.guess_has(guess, Atom::Big) => self
+                .integer_binary(Multiply, left, left, guess)
+                .and_then(|square| self.integer_binary(Multiply, square, left, guess)),
             (Power, Numbers::Integers) => return None,
             (Divide, Numbers::Integers) => {
                 let divisor = self.constant_power_of_two(right);

@@ -128,7 +128,7 @@ impl Specialiser<'_, '_> {
     }
 
     /// Exits unless the class has its shape.
-    pub(super) fn guard_class(&mut self, class: ClassId) -> Flow<()> {
+    pub(in crate::specialise) fn guard_class(&mut self, class: ClassId) -> Flow<()> {
         let word = self.data.class_header(class);
         if self.path.known.validate(word) {
             self.guard(Condition::Memory(Relation::NotEqual, Width::U16, in_data(word).plus(header::SHAPE), 0.into()))?;
@@ -145,7 +145,7 @@ impl Specialiser<'_, '_> {
         })[0]
     }
 
-    pub(super) fn has_shape(&mut self, slot: Slot, (first, last): Shapes) -> Condition {
+    pub(in crate::specialise) fn has_shape(&mut self, slot: Slot, (first, last): Shapes) -> Condition {
         let payload = self.payload(slot);
         match self.path.known.shapes_of(payload) {
             Some((low, high)) if first <= low && high <= last => return always(true),
@@ -165,7 +165,7 @@ impl Specialiser<'_, '_> {
         compare(Relation::BelowEqual, offset, i64::from(last - first))
     }
 
-    pub(super) fn learn_shapes(&mut self, slot: Slot, (first, last): Shapes) {
+    pub(in crate::specialise) fn learn_shapes(&mut self, slot: Slot, (first, last): Shapes) {
         self.refine(slot, Tag::Instance.into());
         let payload = self.payload(slot);
         let (low, high) = self.path.known.shapes_of(payload).unwrap_or((first, last));

@@ -57,19 +57,47 @@ impl Specialiser<'_, '_> {
 
     /// The same, where the path must go on even if the guard always fails.
     pub(in crate::specialise) fn guard_in_place(&mut self, condition: Condition) {
-        if decide(condition) != Some(true) && self.path.known.learn(condition) {
-            let exit = self.exit(Cause::Guard);
+        if self.outcome(condition) != Some(true) {
+            self.fail_on_purpose();
+            self.guard_strictly(condition, Cause::Guard);
+        }
+    }
+
+    /// The same, for an exit that would be wrong while the condition holds.
+    pub(in crate::specialise) fn guard_strictly(&mut self, condition: Condition, cause: Cause) {
+        if self.path.known.learn(condition) {
+            let exit = self.exit(cause);
             self.push(Inst::Machine(machine::Inst::Guard { condition, exit }));
+        }
+    }
+
+    /// In the checking mode, exits here now and then.
+    fn fail_on_purpose(&mut self) {
+        if let Some(countdown) = self.data.countdown().map(in_data) {
+            self.push(Inst::Machine(machine::Inst::AddToMemory {
+                width: Width::U64,
+                address: countdown,
+                amount: -1,
+                when: None,
+            }));
+            self.guard_strictly(Condition::Memory(Relation::NotEqual, Width::U64, countdown, 0.into()), Cause::Guard);
         }
     }
 
     /// Exits unless the assumption's validity word is set.
     pub(in crate::specialise) fn assume(&mut self, assumption: Assumption) {
-        let (index, word) = self.data.assumption(assumption);
+        let word = self.data.assumption(assumption);
+        self.check_assumption(word);
+    }
+
+    pub(in crate::specialise) fn check_assumption(&mut self, word: plan::Offset) {
         if self.path.known.validate(word) {
-            let condition = Condition::Memory(Relation::NotEqual, Width::U8, in_data(word), 0.into());
-            let exit = self.exit(Cause::Assumption(index));
-            self.push(Inst::Machine(machine::Inst::Guard { condition, exit }));
+            let index = self.data.assumption_index(word);
+            self.fail_on_purpose();
+            self.guard_strictly(
+                Condition::Memory(Relation::NotEqual, Width::U8, in_data(word), 0.into()),
+                Cause::Assumption(index),
+            );
         }
     }
 
@@ -101,7 +129,7 @@ impl Specialiser<'_, '_> {
     }
 
     /// Describes the frames at a call, for stack walks. It is an exit that is never taken, and has no values.
-    pub(super) fn call_site(&mut self) -> u32 {
+    pub(in crate::specialise) fn call_site(&mut self) -> u32 {
         let frames = self.frames.iter().map(|frame| plan::Frame {
             code: code_ref(self.program, frame.function),
             point: frame.point.0,
@@ -120,6 +148,7 @@ impl Specialiser<'_, '_> {
             objects,
             result: None,
             cause: Cause::Planned,
+            can_unwind: false,
         });
         self.first_exit + self.exits.len() as u32 - 1
     }
@@ -140,7 +169,16 @@ impl Specialiser<'_, '_> {
         }
         let result = result.map(|slot| self.describe(&mut record, self.path[slot].alias()));
         let entered_with = record.word(self.entered_with);
-        self.exits.push(plan::Exit { frames, entered_with, is_counted: true, objects: record.objects, result, cause });
+        let can_unwind = (result.is_some() || cause == Cause::Reraise) && self.can_unwind();
+        self.exits.push(plan::Exit {
+            frames,
+            entered_with,
+            is_counted: true,
+            objects: record.objects,
+            result,
+            cause,
+            can_unwind,
+        });
         let number = self.first_exit + self.exits.len() as u32 - 1;
         self.out.exits.alloc(machine::Exit { number, values: record.values })
     }

@@ -3,6 +3,7 @@
 use nilpy_abi::Tag;
 use nilpy_abi::plan::Offset;
 use nilpy_ir::machine::{Address, Base, CheckedOp, Condition, Operand, UnaryOp, WordOp};
+use std::rc::Rc;
 
 use super::Content;
 
@@ -23,6 +24,9 @@ pub enum Computation {
     Changing(Address),
 }
 
+/// A dict, and a key: a tuple of so many items, or else one value.
+pub type Lookup = (Operand, Option<usize>, Vec<Content>);
+
 #[derive(Clone, Default)]
 pub struct Known {
     results: Vec<(Computation, Operand)>,
@@ -32,8 +36,12 @@ pub struct Known {
     guarded: Vec<Condition>,
     /// The range in which each instance's shape is.
     shapes: Vec<(Operand, (u16, u16))>,
+    /// What searches of dicts have found.
+    entries: Vec<(Rc<Lookup>, Operand)>,
     /// The validity words that are set.
     valid: Vec<Offset>,
+    /// The loop header since which no Python code has run.
+    pub unbroken_since: Option<nilpy_ir::graph::BlockId>,
 }
 
 fn add<T>(list: &mut Vec<T>, item: T) {
@@ -68,6 +76,19 @@ impl Known {
 
     pub fn forget_item_tags(&mut self) {
         self.results.retain(|(known, _)| !matches!(known, Computation::Tagged(..)));
+    }
+
+    pub fn entry(&self, lookup: &Lookup) -> Option<Operand> {
+        self.entries.iter().find(|(known, _)| **known == *lookup).map(|&(_, entry)| entry)
+    }
+
+    pub fn found_entry(&mut self, lookup: Lookup, entry: Operand) {
+        add(&mut self.entries, (lookup.into(), entry));
+    }
+
+    /// Some dict may have grown, and so have moved its entries.
+    pub fn forget_entries(&mut self) {
+        self.entries.clear();
     }
 
     pub fn content_at(&self, address: Address) -> Option<Content> {
@@ -109,6 +130,10 @@ impl Known {
         add(&mut self.shapes, (instance, shapes));
     }
 
+    pub fn valid_words(&self) -> &[Offset] {
+        &self.valid
+    }
+
     pub fn is_valid(&self, word: Offset) -> bool {
         self.valid.contains(&word)
     }
@@ -133,6 +158,8 @@ impl Known {
         self.results.retain(|item| other.results.contains(item));
         self.contents.retain(|item| other.contents.contains(item));
         self.guarded.retain(|item| other.guarded.contains(item));
+        self.entries.retain(|item| other.entries.contains(item));
+        self.unbroken_since = self.unbroken_since.filter(|_| self.unbroken_since == other.unbroken_since);
         self.valid.retain(|item| other.valid.contains(item));
         self.shapes.retain(|item| other.shapes.contains(item));
     }

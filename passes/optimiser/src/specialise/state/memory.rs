@@ -20,6 +20,8 @@ pub enum Cell {
     Variable,
     /// An instance's field. `is_copy` if it may hold a value and yet not be the instance's own.
     Field { is_copy: bool },
+    /// A dict's value, which is always set. It may be a global too, so its content is not remembered.
+    Entry,
     /// A global or a class attribute.
     Namespace,
 }
@@ -65,7 +67,8 @@ impl Specialiser<'_, '_> {
 
     /// Borrows what the cell holds, and guards its guess. Exits if it is unset.
     pub(in crate::specialise) fn load_cell(&mut self, address: Address, cell: Cell, guess: Type) -> Flow<Slot> {
-        if let Some(content) = self.path.known.content_at(address).filter(|_| cell != Cell::TupleItem) {
+        let is_item = matches!(cell, Cell::TupleItem | Cell::Entry);
+        if let Some(content) = self.path.known.content_at(address).filter(|_| !is_item) {
             return Some(self.scratch(Val::held(content, Hold::Borrowed).guessed(guess)));
         }
         let expected = self.expected_of(guess);
@@ -73,13 +76,13 @@ impl Specialiser<'_, '_> {
             self.guard(Condition::Memory(Relation::Equal, Width::U8, address, (tag as i64).into()))?;
             Val::held(self.load_payload(address.plus(variant::PAYLOAD), tag), Hold::Borrowed)
         } else {
-            let tags = if cell == Cell::TupleItem { Tags::ANY } else { Tags::ANY.with(Tag::Unset) };
+            let tags = if is_item { Tags::ANY } else { Tags::ANY.with(Tag::Unset) };
             self.load_any(address, tags, Hold::Borrowed)
         };
         let loaded = self.scratch(value.guessed(guess));
         self.expect(loaded)?;
         self.narrow(loaded, Tags::ANY)?;
-        if cell != Cell::TupleItem {
+        if !is_item {
             self.path.known.loaded(address, self.path[loaded].content);
         }
         Some(loaded)
@@ -102,7 +105,7 @@ impl Specialiser<'_, '_> {
         let old_is_scalar = !is_open && !old_tags.meets(Tags::COUNTED);
         // In a namespace the next byte is read too, so that a watched slot looks like no tag at all.
         let width = if cell == Cell::Namespace { Width::U16 } else { Width::U8 };
-        let is_plain = !matches!(cell, Cell::Namespace | Cell::Field { is_copy: true });
+        let is_plain = !matches!(cell, Cell::Namespace | Cell::Entry | Cell::Field { is_copy: true });
         let is_initialising = self.code().name == "__init__";
 
         let old = if let Some(content) = cached.filter(|_| is_plain) {

@@ -1,0 +1,216 @@
+//! Equality, order and hashes that take no Python code to find. Each gives none where it would.
+
+use std::cmp::Ordering;
+
+use super::{HASH_MODULUS, behind, combine_hashes, hash_identity, hash_scalar, valid_hash};
+use crate::classes::{Object, Special};
+use crate::prelude::*;
+
+/// How many tuples deep these look, with no guard on their recursion.
+const DEEPEST: u32 = 8;
+
+/// A key of a dict or a set, in a form that compiled code has it in.
+pub trait PlainKey: Copy {
+    fn key_hash(self) -> Option<i64>;
+    fn equals(self, candidate: &Value) -> Option<bool>;
+    fn to_value(self) -> Value;
+}
+
+impl PlainKey for i64 {
+    #[inline(always)]
+    fn key_hash(self) -> Option<i64> {
+        if self.unsigned_abs() < HASH_MODULUS { Some(valid_hash(self)) } else { hash_scalar(&self.into()) }
+    }
+
+    #[inline(always)]
+    fn equals(self, candidate: &Value) -> Option<bool> {
+        match candidate.view() {
+            View::Int(other) => Some(other == self),
+            _ => contents_plainly_equal(candidate, &self.into(), 0),
+        }
+    }
+
+    #[inline(always)]
+    fn to_value(self) -> Value {
+        self.into()
+    }
+}
+
+impl PlainKey for &Str {
+    #[inline(always)]
+    fn key_hash(self) -> Option<i64> {
+        Some(Str::hash(self))
+    }
+
+    #[inline(always)]
+    fn equals(self, candidate: &Value) -> Option<bool> {
+        match candidate.view() {
+            View::Str(other) => Some(other == self),
+            _ => contents_plainly_equal(candidate, &self.as_value(), 0),
+        }
+    }
+
+    #[inline(always)]
+    fn to_value(self) -> Value {
+        self.into()
+    }
+}
+
+impl PlainKey for &Value {
+    #[inline(always)]
+    fn key_hash(self) -> Option<i64> {
+        plain_hash(self, 0)
+    }
+
+    #[inline(always)]
+    fn equals(self, candidate: &Value) -> Option<bool> {
+        plainly_equal(candidate, self)
+    }
+
+    #[inline(always)]
+    fn to_value(self) -> Value {
+        self.clone()
+    }
+}
+
+/// The items of a tuple that has not been made.
+impl PlainKey for &[Value] {
+    #[inline(always)]
+    fn key_hash(self) -> Option<i64> {
+        combine_hashes(self, |item| plain_hash(item, 1).ok_or(())).ok()
+    }
+
+    #[inline(always)]
+    fn equals(self, candidate: &Value) -> Option<bool> {
+        match candidate.exact::<Tuple>().or_else(|| behind(candidate, Special::Eq)?.exact()) {
+            Some(tuple) if are_identical(tuple, self) => Some(true),
+            Some(tuple) => items_plainly_equal(tuple, self, 0),
+            None => is_scalar(candidate).then_some(false),
+        }
+    }
+
+    fn to_value(self) -> Value {
+        Tuple::from_slice(self).into()
+    }
+}
+
+#[inline(always)]
+fn plain_hash(value: &Value, depth: u32) -> Option<i64> {
+    match value.view() {
+        View::Int(number) => PlainKey::key_hash(number),
+        View::Str(string) => Some(string.hash()),
+        _ => plain_hash_of_object(value, depth),
+    }
+}
+
+#[inline(never)]
+pub(super) fn plain_hash_of_object(value: &Value, depth: u32) -> Option<i64> {
+    match value.view() {
+        View::Tuple(items) if depth < DEEPEST => {
+            combine_hashes(items, |item| plain_hash(item, depth + 1).ok_or(())).ok()
+        }
+        _ if let Some(base) = behind(value, Special::Hash).filter(|base| base.tag() != Tag::Object) => {
+            plain_hash(base, depth)
+        }
+        _ => hash_scalar(value)
+            .or_else(|| value.class().inherits(Special::Hash, Object::class()).then(|| hash_identity(value))),
+    }
+}
+
+/// `left is right or left == right`.
+#[inline(always)]
+pub fn plainly_equal(left: &Value, right: &Value) -> Option<bool> {
+    match (left.view(), right.view()) {
+        _ if left.is(right) => Some(true),
+        (View::Int(_), View::Int(_)) => Some(false),
+        (View::Tuple(left), View::Tuple(right)) if are_identical(left, right) => Some(true),
+        _ => contents_plainly_equal(left, right, 0),
+    }
+}
+
+/// The usual reason for two tuples with one hash.
+#[inline(always)]
+fn are_identical(left: &[Value], right: &[Value]) -> bool {
+    left.len() == right.len() && (0..left.len()).all(|at| left[at].is(&right[at]))
+}
+
+pub(crate) fn items_plainly_equal(left: &[Value], right: &[Value], depth: u32) -> Option<bool> {
+    for (first, second) in left.iter().zip(right) {
+        if !first.is(second) && !contents_plainly_equal(first, second, depth + 1)? {
+            return Some(false);
+        }
+    }
+    Some(left.len() == right.len())
+}
+
+fn is_scalar(value: &Value) -> bool {
+    matches!(value.tag(), Tag::None | Tag::Bool | Tag::Int | Tag::HighInt | Tag::Float | Tag::Str | Tag::Bytes)
+}
+
+#[inline(never)]
+fn contents_plainly_equal(left: &Value, right: &Value, depth: u32) -> Option<bool> {
+    let is_plain = |value: &Value| is_scalar(value) || value.tag() == Tag::Tuple;
+    let is_number = |value: &Value| matches!(value.tag(), Tag::Bool | Tag::Int | Tag::HighInt | Tag::Float);
+    let unwrapped = |value| behind(value, Special::Eq).filter(|base| matches!(base.tag(), Tag::Str | Tag::Tuple));
+    match (left.view(), right.view()) {
+        (View::Str(left), View::Str(right)) => Some(left == right),
+        (View::Tuple(left), View::Tuple(right)) => {
+            items_plainly_equal(left, right, Some(depth).filter(|&it| it < DEEPEST)?)
+        }
+        (View::Int(_) | View::Bool(_), View::Int(_) | View::Bool(_)) => Some(left.payload() == right.payload()),
+        (View::Float(left), View::Float(right)) => Some(left == right),
+        (View::Bytes(left), View::Bytes(right)) => Some(**left == **right),
+        (View::BigInt(left), View::BigInt(right)) => Some(**left == **right),
+        (View::Instance(_), _) => contents_plainly_equal(unwrapped(left)?, right, depth),
+        (_, View::Instance(_)) => contents_plainly_equal(left, unwrapped(right)?, depth),
+        _ if is_number(left) && is_number(right) => plain_order(left, right).map(Ordering::is_eq),
+        _ => (is_plain(left) && is_plain(right)).then(|| left.is(right)),
+    }
+}
+
+/// `left < right`, for scalars, and tuples that scalars decide.
+#[inline(always)]
+pub fn plainly_less(left: &Value, right: &Value) -> Option<bool> {
+    match (left.view(), right.view()) {
+        (View::Int(left), View::Int(right)) => Some(left < right),
+        (View::Tuple(left), View::Tuple(right)) => {
+            match (left.first().map(Value::view), right.first().map(Value::view)) {
+                (Some(View::Int(left)), Some(View::Int(right))) if left != right => Some(left < right),
+                (Some(View::Float(left)), Some(View::Float(right))) if (left - right).abs() > 0.0 => Some(left < right),
+                _ => plain_order_of_items(left, right, 0).map(Ordering::is_lt),
+            }
+        }
+        _ => plain_order(left, right).map(Ordering::is_lt),
+    }
+}
+
+#[inline(always)]
+fn plain_order(left: &Value, right: &Value) -> Option<Ordering> {
+    let as_double = |integer: i64| i32::try_from(integer).ok().map(f64::from);
+    match (left.view(), right.view()) {
+        (View::Int(_) | View::Bool(_), View::Int(_) | View::Bool(_)) => {
+            Some((left.payload() as i64).cmp(&(right.payload() as i64)))
+        }
+        (View::Float(left), View::Float(right)) => left.partial_cmp(&right),
+        (View::Str(left), View::Str(right)) => Some(left.cmp(right)),
+        (View::Int(left), View::Float(right)) => as_double(left)?.partial_cmp(&right),
+        (View::Float(left), View::Int(right)) => left.partial_cmp(&as_double(right)?),
+        _ => None,
+    }
+}
+
+pub(crate) fn plain_order_of_items(left: &[Value], right: &[Value], depth: u32) -> Option<Ordering> {
+    for (first, second) in left.iter().zip(right) {
+        let order = match (first.view(), second.view()) {
+            _ if first.is(second) => continue,
+            (View::Tuple(first), View::Tuple(second)) if depth < DEEPEST => {
+                plain_order_of_items(first, second, depth + 1)?
+            }
+            _ => plain_order(first, second)?,
+        };
+        if order.is_ne() {
+            return Some(order);
+        }
+    }
+    Some(left.len().cmp(&right.len()))
+}

@@ -1,0 +1,97 @@
+//! Dicts and sets.
+
+use nilpy_abi::primitive::UNSURE;
+
+use super::{Lent, Words, done, provide};
+use crate::core::ValueSlice;
+use crate::exceptions::key_error;
+use crate::prelude::*;
+
+provide! {
+    DictFind => dict_find,
+    DictGet => dict_get,
+    DictSet => dict_set,
+    DictContains => dict_contains,
+    SetContains => set_contains,
+    SetAdd => set_add,
+    FindInt => locate_int::<false>,
+    FindStr => locate_str::<false>,
+    FindValue => locate_value::<false>,
+    FindItems => locate_items::<false>,
+    PlaceInt => locate_int::<true>,
+    PlaceStr => locate_str::<true>,
+    PlaceValue => locate_value::<true>,
+    PlaceItems => locate_items::<true>,
+    HasInt => has_int::<false>,
+    HasStr => has_str::<false>,
+    HasValue => has_value::<false>,
+    HasItems => has_items::<false>,
+    AddInt => has_int::<true>,
+    AddStr => has_str::<true>,
+    AddValue => has_value::<true>,
+    AddItems => has_items::<true>,
+}
+
+extern "C" fn dict_find(dict: &Dict, key: Lent) -> Words {
+    dict.get(&key).into()
+}
+
+extern "C" fn dict_get(dict: &Dict, key: Lent) -> PyResult {
+    dict.get(&key)?.ok_or_else(|| key_error(&key))
+}
+
+extern "C" fn dict_set(dict: &Dict, key: Lent, value: Lent) -> PyResult {
+    done(dict.set(&key, (*value).clone()))
+}
+
+extern "C" fn dict_contains(dict: &Dict, key: Lent) -> PyResult {
+    dict.contains(&key).map(Value::bool)
+}
+
+extern "C" fn set_contains(set: &Set, item: Lent) -> PyResult {
+    set.contains_hashed(&item, crate::types::set::lookup_hash(&item)?).map(Value::bool)
+}
+
+extern "C" fn set_add(set: &Set, item: Lent) -> PyResult {
+    done(set.insert(&item))
+}
+
+#[inline(always)]
+fn address(found: Option<usize>) -> i64 {
+    found.map_or(UNSURE, |address| address as i64)
+}
+
+extern "C" fn locate_int<const ADDS: bool>(dict: &Dict, key: i64) -> i64 {
+    address(dict.locate::<ADDS>(key))
+}
+
+extern "C" fn locate_str<const ADDS: bool>(dict: &Dict, key: &Str) -> i64 {
+    address(dict.locate::<ADDS>(key))
+}
+
+extern "C" fn locate_value<const ADDS: bool>(dict: &Dict, key: Lent) -> i64 {
+    address(dict.locate::<ADDS>(&*key))
+}
+
+extern "C" fn locate_items<const ADDS: bool>(dict: &Dict, items: ValueSlice) -> i64 {
+    address(dict.locate::<ADDS>(items.get()))
+}
+
+extern "C" fn has_int<const ADDS: bool>(set: &Set, key: i64) -> i64 {
+    set.has_integer::<ADDS>(key).map_or(UNSURE, i64::from)
+}
+
+extern "C" fn has_str<const ADDS: bool>(set: &Set, key: &Str) -> i64 {
+    set.has_plainly::<ADDS>(key).map_or(UNSURE, i64::from)
+}
+
+extern "C" fn has_value<const ADDS: bool>(set: &Set, key: Lent) -> i64 {
+    match key.view() {
+        View::Int(number) => has_int::<ADDS>(set, number),
+        _ => set.has_plainly::<ADDS>(&*key).map_or(UNSURE, i64::from),
+    }
+}
+
+extern "C" fn has_items<const ADDS: bool>(set: &Set, items: ValueSlice) -> i64 {
+    set.has_plainly::<ADDS>(items.get()).map_or(UNSURE, i64::from)
+}
