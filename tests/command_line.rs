@@ -186,12 +186,16 @@ fn a_script_can_name_nilpy_as_its_interpreter() {
 
 #[test]
 fn the_line_table_names_each_line_of_a_typed_body() {
-    let source = "def total(n):\n    t = 0\n    for i in range(n):\n        t += i * i\n    return t\nprint(total(9))\n";
+    let source =
+        "def total(n):\n    t = 0\n    for i in range(n):\n        t += i * i\n    return t\nprint(total(9))\n";
     let script = "nilpy build sums.py
         start=0x$(nm sums | grep ' __main__:total$' | cut -d' ' -f1)
         for offset in $(seq 0 400); do printf '%x\\n' $((start + offset)); done | addr2line -sf -e sums | paste - - | sort -u";
     let places = Project::with(&[("sums.py", source)]).output(script);
-    assert!(places.contains("__main__:total\tsums.py:3\n") && places.contains("__main__:total\tsums.py:4\n"), "{places}");
+    assert!(
+        places.contains("__main__:total\tsums.py:3\n") && places.contains("__main__:total\tsums.py:4\n"),
+        "{places}"
+    );
 }
 
 #[test]

@@ -14,7 +14,8 @@ fn modules() -> Vec<PathBuf> {
     let asked = Command::new("python3.11").args(["-c", "import os; print(os.path.dirname(os.__file__))"]).output();
     let folder = String::from_utf8(asked.expect("scripts/setup installs CPython").stdout).unwrap();
     let all = glob::glob(&format!("{}/**/*.py", glob::Pattern::escape(folder.trim()))).unwrap().flatten();
-    let is_library = |path: &PathBuf| !path.iter().any(|part| part == "site-packages" || part == "test" || part == "tests");
+    let is_library =
+        |path: &PathBuf| !path.iter().any(|part| part == "site-packages" || part == "test" || part == "tests");
     all.filter(is_library).step_by(std::env::var("NILPY_STRIDE").map_or(40, |stride| stride.parse().unwrap())).collect()
 }
 
@@ -43,10 +44,14 @@ fn compile(path: &Path, target: Target) {
 fn every_module_passes_the_verifiers() {
     let modules = modules();
     assert!(modules.len() > 10);
-    let failed: Vec<_> = modules.iter().zip(Target::ALL.into_iter().cycle()).filter(|&(path, target)| {
-        let (thread, path) = (std::thread::Builder::new().stack_size(nilpy_frontend::STACK_BYTES), path.clone());
-        thread.name(path.display().to_string()).spawn(move || compile(&path, target)).unwrap().join().is_err()
-    }).collect();
+    let failed: Vec<_> = modules
+        .iter()
+        .zip(Target::ALL.into_iter().cycle())
+        .filter(|&(path, target)| {
+            let (thread, path) = (std::thread::Builder::new().stack_size(nilpy_frontend::STACK_BYTES), path.clone());
+            thread.name(path.display().to_string()).spawn(move || compile(&path, target)).unwrap().join().is_err()
+        })
+        .collect();
     println!("{} modules", modules.len());
     assert!(failed.is_empty(), "{failed:#?}");
 }

@@ -18,7 +18,7 @@ use tempfile::TempDir;
 use crate::program::Program;
 
 const SEPARATOR: &str = "-- next program --";
-const SECONDS: &str = "120";
+const SECONDS: &str = "60";
 
 /// One way to run a program.
 #[derive(Clone, Copy, Debug)]

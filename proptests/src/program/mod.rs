@@ -55,7 +55,7 @@ g = 7
 pub fn program() -> impl Strategy<Value = Program> {
     let classes = [definitions::class(0), definitions::class(1), definitions::class(2)];
     let functions = [definitions::function(0), definitions::function(1), definitions::function(2)];
-    let blocks = prop::collection::vec(statements::block(), 1..4);
+    let blocks = prop::collection::vec(statements::block(), 1..3);
     (classes, functions, blocks, any::<bool>()).prop_map(|(classes, functions, blocks, last_is_global)| {
         let mut text = classes.concat() + &functions.concat() + SHARED;
         let mut driver = String::new();

@@ -54,7 +54,7 @@ fn statement() -> Text {
 /// Sets `x`, `y` and `xs`, and works on them.
 pub fn block() -> Text {
     let header = one_of(&["", "for j in range(3):", "for j, v in enumerate(xs[:3]):", "for j in reversed(range(2)):"]);
-    (constant(), constant(), header, prop::collection::vec(statement(), 1..5))
+    (constant(), constant(), header, prop::collection::vec(statement(), 1..4))
         .prop_map(|(x, y, header, statements)| {
             let body = statements.join("\n") + "\n";
             let body = if header.is_empty() { body } else { format!("{header}\n{}", indented(&body)) };

@@ -39,6 +39,8 @@ pub struct Plan {
     pub array_class: Option<Offset>,
     /// In the checking mode, a word that each guard counts down. At zero the guard fails.
     pub countdown: Option<Offset>,
+    /// Whether the program could tell in what order objects die.
+    pub has_finalisers: bool,
 }
 
 /// What an executable carries.

@@ -104,6 +104,7 @@ static ALLOCATOR: Allocator = Allocator;
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        super::audit::count_allocation();
         let Some(class) = size_class(layout.size(), layout.align()) else {
             return allocate_large(layout);
         };

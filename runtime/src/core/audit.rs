@@ -1,6 +1,8 @@
 //! The heap's part in the checking mode: constant collections, and an audit of every count at exit.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::state::{Request, STATE};
 use super::{collector, heap};
@@ -11,6 +13,43 @@ const FAILED: i32 = 70;
 
 static IS_ON: Global<Cell<bool>> = Global::new(Cell::new(false));
 static KEPT: Global<RefCell<Vec<Value>>> = Global::new(RefCell::new(Vec::new()));
+
+/// In a debug runtime, how many blocks the runtime has allocated.
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+
+#[inline(always)]
+pub(super) fn count_allocation() {
+    if cfg!(debug_assertions) {
+        ALLOCATIONS.fetch_add(1, Relaxed);
+    }
+}
+
+#[cfg(debug_assertions)]
+pub struct Hooks;
+
+/// What `sys` has in a debug runtime, for the tests of nilpy itself.
+#[cfg(debug_assertions)]
+#[functions(HOOKS)]
+impl Hooks {
+    fn _allocations() -> usize {
+        ALLOCATIONS.load(Relaxed)
+    }
+
+    /// Plants the fault that the audit is to find.
+    fn _miscount(object: &Value, change: i32) {
+        object.header().into_iter().for_each(|header| header.count.update(|count| count.wrapping_add_signed(change)));
+    }
+}
+
+#[cfg(debug_assertions)]
+impl Hooks {
+    fn module_name() -> &'static str {
+        "sys"
+    }
+}
+
+#[cfg(not(debug_assertions))]
+pub static HOOKS: [crate::native::Builtin; 0] = [];
 
 pub fn turn_on() {
     IS_ON.set(true);

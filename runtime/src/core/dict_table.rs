@@ -211,21 +211,30 @@ impl Table {
     #[inline(always)]
     pub fn find(&self, hash: KeyHash, mut is_wanted: impl FnMut(&Value) -> bool) -> Option<usize> {
         if self.index.is_empty() {
-            return self
-                .entries
-                .iter()
-                .position(|entry| entry.hash() == hash && entry.key().is_some_and(|key| is_wanted(&key)));
+            for (position, entry) in self.entries.iter().enumerate() {
+                if entry.hash() == hash
+                    && let Some(key) = entry.key()
+                    && is_wanted(&key)
+                {
+                    return Some(position);
+                }
+            }
+            return None;
         }
         let bits = hash.scrambled() & !self.mask();
-        self.probe(hash, |_, cell| {
-            if cell == 0 {
-                return Some(None);
-            }
-            // Other hash bits put the position out of range.
-            let position = (cell ^ bits).wrapping_sub(1) as usize;
-            let entry = self.entries.get(position)?;
-            (entry.hash() == hash && is_wanted(&*entry.key()?)).then_some(Some(position))
-        })
+        self.probe(
+            hash,
+            #[inline(always)]
+            |_, cell| {
+                if cell == 0 {
+                    return Some(None);
+                }
+                // Other hash bits put the position out of range.
+                let position = (cell ^ bits).wrapping_sub(1) as usize;
+                let entry = self.entries.get(position)?;
+                (entry.hash() == hash && is_wanted(&*entry.key()?)).then_some(Some(position))
+            },
+        )
     }
 
     #[inline]

@@ -66,6 +66,7 @@ pub(super) fn allocate(size: usize) -> Object {
 
 #[inline(always)]
 pub(super) fn try_allocate(size: usize) -> Option<Object> {
+    audit::count_allocation();
     if size > LARGEST_SMALL {
         return allocate_large(size);
     }

@@ -8,7 +8,7 @@ use nilpy_abi::Tag;
 use super::header::Header;
 use super::reference::{assert_layout, headed};
 use super::release::drop_content;
-use super::{Class, Dict, Field, Ref, Slot, Trace, Value, Visitor, heap};
+use super::{Class, Dict, Field, Global, Ref, Slot, Trace, Value, Visitor, heap};
 use crate::classes::Special;
 
 #[repr(C)]
@@ -27,6 +27,8 @@ struct Extra {
     dict: Field<Option<Ref<Dict>>>,
     base: Option<Value>,
 }
+
+static RELEASES_IN_ORDER_OF_STORES: Global<Cell<bool>> = Global::new(Cell::new(false));
 
 headed!(Instance, Tag::Instance, crate::classes::Object);
 assert_layout!(Instance, instance, class: CLASS, extra: EXTRA);
@@ -179,8 +181,8 @@ impl Instance {
         fields.into_iter().filter_map(|(field, name)| Some((name.name.clone(), field.get()?))).collect()
     }
 
-    pub fn set_dict(&self, dict: Ref<Dict>) {
-        self.forget_shape();
+    /// Empties the fields that are not members, and gives what they held.
+    fn forget_attributes(&self) -> Vec<Value> {
         let mut removed = Vec::new();
         for (field, name) in self.fields().iter().zip(self.class().body().fields.borrow().iter()) {
             if !name.is_member {
@@ -188,6 +190,12 @@ impl Instance {
                 removed.extend(field.exchange(None));
             }
         }
+        removed
+    }
+
+    pub fn set_dict(&self, dict: Ref<Dict>) {
+        self.forget_shape();
+        let _removed = self.forget_attributes();
         self.extra.get_or_init(|| Box::new(Extra { dict: Field::new(None), base: None })).dict.set(Some(dict));
     }
 
@@ -207,11 +215,29 @@ impl Instance {
             && self.class().is_known_to_lack(Special::Del)
     }
 
+    /// CPython lets go of attributes in the order that they were first stored, which planned fields are not in.
+    pub(crate) fn release_in_order_of_stores(is_wanted: bool) {
+        RELEASES_IN_ORDER_OF_STORES.set(is_wanted);
+    }
+
+    #[cold]
+    fn release_oldest_first(&self) {
+        let holding = || self.fields().iter().filter(|field| field.tag().is_counted());
+        if !holding().is_sorted_by_key(|field| field.stamp.get()) {
+            let attributes = self.attributes();
+            self.forget_attributes();
+            drop(attributes);
+        }
+    }
+
     #[inline(never)]
     pub(super) unsafe fn free(instance: NonNull<Self>) {
         // SAFETY: the caller gives up the instance, which owns its fields, its extra and its class.
         unsafe {
             let class = std::ptr::read(&*instance.as_ref().class().as_value());
+            if RELEASES_IN_ORDER_OF_STORES.get() && instance.as_ref().class().shape.get() != 0 {
+                instance.as_ref().release_oldest_first();
+            }
             for field in instance.as_ref().fields() {
                 if let Some(value) = field.peek() {
                     drop_content(std::ptr::read(&*value));

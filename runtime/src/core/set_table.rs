@@ -144,15 +144,20 @@ fn probe<P, R>(places: &[P], hash: i64, mut visit: impl FnMut(usize, &P) -> Opti
 #[inline(always)]
 pub(super) fn search<P: Place>(places: &[P], hash: i64, mut is_wanted: impl FnMut(&P) -> bool) -> Found {
     let mut vacated = None;
-    probe(places, hash, |at, place| {
-        if place.is_unused() {
-            return Some(Found::Absent(vacated.unwrap_or(at)));
-        }
-        if !place.is_occupied() {
-            vacated = Some(at);
-        }
-        is_wanted(place).then_some(Found::At(at))
-    })
+    probe(
+        places,
+        hash,
+        #[inline(always)]
+        |at, place| {
+            if place.is_unused() {
+                return Some(Found::Absent(vacated.unwrap_or(at)));
+            }
+            if !place.is_occupied() {
+                vacated = Some(at);
+            }
+            is_wanted(place).then_some(Found::At(at))
+        },
+    )
 }
 
 /// Adds a key that is not there, to places of which none is vacated.

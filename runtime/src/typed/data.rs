@@ -31,6 +31,7 @@ pub fn start() {
     let Tables { plan, data_address, exits } = plan::decode(encoded);
     let data = DATA.get_or_init(|| Data { plan, exits, address: data_address as usize });
     data.plan.countdown.into_iter().for_each(|countdown| data.word(countdown).set(1));
+    Instance::release_in_order_of_stores(data.plan.has_finalisers);
     for (offset, value) in &data.plan.statics {
         data.value(*offset).set(Some(match value {
             Static::Constant(encoded) => execution::constant_value(&plan::decode(encoded)),

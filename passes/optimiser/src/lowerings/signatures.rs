@@ -17,7 +17,7 @@ use crate::program::{FunctionId, Program, Site};
 use crate::representation::Representation;
 
 /// With more possible callees than this, testing for each costs more than the helper.
-pub const MOST_CALLEES: usize = 12;
+pub const MOST_CALLEES: usize = 24;
 const LARGEST_INLINED: usize = 150;
 
 /// All that binding arguments depends on. Functions that agree in it share one.
@@ -198,7 +198,9 @@ fn pick_calls(guesses: &Guesses, heat: &Heat, costs: &Costs) -> IndexMap<Site, C
     for function in program.function_ids().filter(|&id| heat.is_typeable(id)) {
         for (&point, callees) in &guesses.functions[function.index()].callees {
             let sizes = callees.iter().filter(|&&id| id != function).filter_map(|&id| inlined_size(program, heat, id));
-            let size: usize = sizes.sum();
+            // Each callee runs some of the time, and the caller's budget decides among them.
+            let sizes: Vec<usize> = sizes.collect();
+            let size = sizes.iter().sum::<usize>().div_ceil(sizes.len().max(1));
             let known = (callees.len() <= MOST_CALLEES).then_some(Proof::CalleesKnown);
             let proofs = known.into_iter().chain((size > 0).then_some(Proof::CalleeIsFrameless)).collect();
             questions.push(Question { operator: Term::Call, proofs });

@@ -255,6 +255,7 @@ impl Data {
         let global = |(&(module, name), &offset): (&(ModuleId, Name), _)| {
             (offset, program.module_index(module), name.to_string())
         };
+        plan.has_finalisers |= analyses.facts.has_finalisers;
         plan.globals.extend(self.globals.iter().map(global));
         plan.statics.extend(known_at_start.chain(keywords).chain(sites));
         plan.assumptions.extend(self.assumptions.iter().map(|(assumption, &offset)| (offset, assumption.clone())));

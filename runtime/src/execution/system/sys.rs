@@ -29,7 +29,7 @@ pub fn sys_attribute(name: &Str) -> Option<Value> {
 
 pub(super) struct Sys;
 
-#[module("sys", init = sys_constants::define)]
+#[module("sys", init = sys_constants::define, include(crate::core::audit::HOOKS))]
 impl Sys {
     fn exit(status: Option<&Value>) -> PyResult<()> {
         Err(match status.and_then(Value::non_none) {

@@ -26,6 +26,8 @@ impl Specialiser<'_, '_> {
                 depth < DEEPEST_KEY && self.is_plain_guess(self.guesses.of(Place::Items(origin)), depth + 1)
             }
             Atom::Instance(class) => self.is_plain_without(class, &["__hash__".into(), "__eq__".into()]),
+            // These have no hash, so they never get as far as a search.
+            Atom::List(_) | Atom::Dict(_) | Atom::Set(_) => true,
             Atom::Unknown => !self.analyses.facts.makes_odd_keys,
             _ => {
                 atom.is_number()

@@ -59,11 +59,9 @@ impl Specialiser<'_, '_> {
             return;
         }
         let object = &self.path.virtuals[&id];
-        // As in CPython, a tuple lets go of its items from the last, and an instance of its fields from the first.
-        let mut order: Vec<usize> = (0..object.fields.len()).collect();
-        if object.class.is_none() {
-            order.reverse();
-        }
+        // As in CPython, a tuple lets go of its items from the last, and an instance of its oldest attribute first.
+        let mut order: Vec<usize> = (0..object.fields.len()).rev().collect();
+        order.sort_by_key(|&index| object.order.iter().position(|&set| set as usize == index));
         for index in order {
             self.release(Slot::Field(id, index));
         }
