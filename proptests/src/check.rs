@@ -113,7 +113,12 @@ impl Batch {
         let ran = limited.output().expect("a shell");
         let mut outputs: Vec<String> =
             String::from_utf8_lossy(&ran.stdout).split(SEPARATOR).map(without_addresses).collect();
+        let has_finished = outputs.len() > self.size;
         let last = outputs.last_mut().expect("splitting gives a piece");
+        if has_finished {
+            // The order of finalisers at exit is our own.
+            last.clear();
+        }
         write!(last, "{}\n{}", ran.status, String::from_utf8_lossy(&ran.stderr)).expect("a string");
         outputs
     }

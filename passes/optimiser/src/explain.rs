@@ -196,6 +196,7 @@ impl Report<'_> {
             None => "None",
             NotImplemented => "NotImplemented",
             Bool => "bool",
+            Flag(_) => "bool",
             Int | Literal(_) => "int",
             Word => "unsigned 64-bit int",
             Big => "big int",

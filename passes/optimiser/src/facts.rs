@@ -2,7 +2,7 @@
 //! user's source, never from inference.
 
 use crate::program::name_in;
-use nilpy_ir::core::{CodeKind, Constant, Op};
+use nilpy_ir::core::{CodeKind, Constant, Inst, Intrinsic, Op, Operand, Point, Reg};
 
 use crate::program::{Function, Program, Site, instructions};
 
@@ -66,6 +66,7 @@ pub fn run(program: &Program) -> Facts {
                     facts.has_finalisers = true;
                     facts.runs_text.get_or_insert(Site { function: id, point });
                 }
+                Op::LoadGlobal(name) if name == "open" && is_called_for_with(function, point) => {}
                 // `re.compile` is not the built-in.
                 Op::GetAttr { name, .. } | Op::LoadMethod { name, .. }
                     if ["compile", "eval"].contains(&name.as_str()) => {}
@@ -81,6 +82,24 @@ pub fn run(program: &Program) -> Facts {
         }
     }
     facts
+}
+
+/// Whether the value loaded here is only called, for a `with` statement. A file that is opened so is closed by it.
+fn is_called_for_with(function: &Function, point: Point) -> bool {
+    let (block, index) = function.flow.locate(point);
+    let [load, later @ ..] = &function.code.graph[block].insts[index..] else { return false };
+    let touches_it = |inst: &Inst| {
+        let mut touches = false;
+        inst.for_each_access(|register, _| touches |= Some(register) == load.dst);
+        touches
+    };
+    let mut from_use = later.iter().skip_while(|inst| !touches_it(inst)).map(|inst| (&inst.op, inst.dst));
+    let is_temporary = |register: Reg| register.index() >= function.code.locals.len();
+    matches!(
+        (from_use.next(), from_use.next()),
+        (Some((Op::Call { callee: Operand::Take(callee), .. }, Some(file))), Some((Op::Intrinsic(Intrinsic::EnterMethod, entered), _)))
+            if Some(*callee) == load.dst && is_temporary(file) && entered[..] == [Operand::Use(file)]
+    )
 }
 
 /// Whether the function may call something that needs its frame, whole and real.

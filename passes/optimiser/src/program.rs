@@ -163,7 +163,8 @@ impl<'p> Program<'p> {
             match &inst.op {
                 Op::StoreGlobal(name, _) => {
                     let (in_body, elsewhere) = globals.stores.entry(name.as_str().into()).or_default();
-                    *(if code.kind == CodeKind::Module { in_body } else { elsewhere }) += 1;
+                    let repeats = function.flow.depth(function.flow.locate(point).0) > 0;
+                    *(if code.kind == CodeKind::Module { in_body } else { elsewhere }) += if repeats { 2 } else { 1 };
                 }
                 Op::StoreName(name, _) => function.stored_names.push(name.as_str().into()),
                 Op::LoadName(name) if name == "__annotations__" => annotations = inst.dst,
@@ -229,7 +230,7 @@ impl<'p> Program<'p> {
         self.globals[module.0 as usize].stores.contains_key(&name)
     }
 
-    /// The globals that the module's body binds in several places, and nothing else binds.
+    /// The globals that the module's body binds in several places or in a loop, and nothing else binds.
     pub fn reassigned_globals(&self, module: ModuleId) -> &[Name] {
         &self.globals[module.0 as usize].reassigned
     }

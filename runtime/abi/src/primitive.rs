@@ -12,6 +12,8 @@ pub const ABSENT: i64 = 254;
 /// as it is when the body raises.
 pub const CONTINUE: i64 = 255;
 pub const YIELDED: i64 = 253;
+/// The tag of an item that is a tuple of two, which have been stored in memory instead.
+pub const PAIR: i64 = 252;
 /// Added to the tag of `LoadMethod`'s result when the object is to be passed as the first argument.
 pub const UNBOUND: i64 = 256;
 
@@ -120,6 +122,8 @@ primitives! {
     IterNext: Any,
     /// `(iterator)`; see [`ABSENT`].
     Next: Any,
+    /// `(iterator, room for two values)`; see [`PAIR`].
+    NextPair: Any,
     /// `(module, code, defaults, cells, annotations or unset)` takes over the last three, of which two are tuples or null.
     MakeFunction: Contained,
     /// `(index of an intrinsic, operands, count)`
@@ -129,6 +133,8 @@ primitives! {
     ListAppend: Contained,
     /// `(list)` gives it a tag for each item, and leaves its payloads where they are.
     ListMix: Contained,
+    /// `(object)` gives the dict inside an instance whose class leaves subscripts and `in` to it, or null.
+    DictBehind: Contained,
     /// `(dict, key)`; see [`ABSENT`].
     DictFind: Any,
     /// `(dict, key)`

@@ -5,6 +5,7 @@ use dashu_int::ops::UnsignedAbs;
 use nilpy_runtime::prelude::*;
 
 const WORDS: usize = 624;
+const LAG: usize = 397;
 
 struct Twister {
     words: [u32; WORDS],
@@ -31,12 +32,16 @@ impl Twister {
         Self { words, used: WORDS }
     }
 
-    #[cold]
+    #[inline(never)]
     fn twist(&mut self) {
-        for at in 0..WORDS {
-            let joined = self.words[at] & 1 << 31 | self.words[(at + 1) % WORDS] & !(1 << 31);
-            self.words[at] = self.words[(at + 397) % WORDS] ^ joined >> 1 ^ ((joined & 1) * 0x9908_b0df);
-        }
+        let mut mix = |at: usize, next: usize, far: usize| {
+            let joined = self.words[at] & 1 << 31 | self.words[next] & !(1 << 31);
+            self.words[at] = self.words[far] ^ joined >> 1 ^ ((joined & 1).wrapping_neg() & 0x9908_b0df);
+        };
+        // With no index that wraps inside them, the loops are vectorised.
+        (0..WORDS - LAG).for_each(|at| mix(at, at + 1, at + LAG));
+        (WORDS - LAG..WORDS - 1).for_each(|at| mix(at, at + 1, at + LAG - WORDS));
+        mix(WORDS - 1, 0, LAG - 1);
         self.used = 0;
     }
 
@@ -97,12 +102,15 @@ impl Random {
 
     fn random(&self) -> f64 {
         let mut twister = self.0.borrow_mut();
-        (u64::from(twister.bits(27)) << 26 | u64::from(twister.bits(26))) as f64 / (1_u64 << 53) as f64
+        (i64::from(twister.bits(27)) << 26 | i64::from(twister.bits(26))) as f64 / (1_u64 << 53) as f64
     }
 
     fn getrandbits(&self, count: i32) -> PyResult {
         let count = usize::try_from(count).map_err(|_| value_error!("number of bits must be non-negative"))?;
         let mut twister = self.0.borrow_mut();
+        if (1..=32).contains(&count) {
+            return Ok(twister.bits(count).into());
+        }
         let words = (0..count).step_by(32).map(|done| twister.bits((count - done).min(32)));
         Ok(match count {
             ..=64 => words.zip([0, 32]).map(|(word, shift)| u64::from(word) << shift).sum::<u64>().into(),

@@ -112,6 +112,14 @@ impl Dict {
         }
     }
 
+    /// Likewise, if no key has the hash, or the first that does is this very one.
+    #[inline(always)]
+    pub(crate) fn locate_same(&self, tag: Tag, payload: u64, hash: i64) -> Option<usize> {
+        let Some(position) = self.table().find(KeyHash::new(hash), |_| true) else { return Some(0) };
+        let entry = self.table().entries.get(position)?;
+        entry.key().is_some_and(|key| key.tag() == tag && key.payload() == payload).then(|| entry.address())
+    }
+
     #[inline(never)]
     fn add_blank(&self, key: Value, hash: KeyHash) -> usize {
         self.push(key, hash, Value::NONE);

@@ -9,7 +9,6 @@ use super::{Borrowed, PyResult, Slot, Trace, Value, Visitor};
 
 /// Up to this many entries are simply scanned.
 const MOST_SCANNED: usize = 8;
-/// As in CPython, where it decides what an iterator makes of a key that is removed and added again.
 const LEAST_ROOM: usize = 5;
 /// In place of a value's tag: the payload points to a slot.
 const FORWARDED: u8 = 0xfe;
@@ -159,25 +158,33 @@ pub(super) struct Table {
     pub entries: Vec<Entry>,
     /// A power of two of cells, or none. Below the mask, a position plus one; above it, bits of the hash.
     index: Box<[u32]>,
-    /// How many more entries can be added before a rebuild.
+    /// How many more entries CPython would add before it closed the holes. That decides what an iterator makes of a key
+    /// that is removed and added again.
     room: u32,
+    /// How many more than that the index can take.
+    spare: u32,
     /// No entry before this is in use.
     first: u32,
 }
 
+/// How many entries CPython's table takes, when it is asked for one of this size.
+fn usable(size: usize) -> usize {
+    (size | 8).next_power_of_two() * 2 / 3
+}
+
 impl Table {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self::around(Vec::with_capacity(capacity), capacity)
+        let room = if capacity <= LEAST_ROOM { LEAST_ROOM } else { usable((capacity * 3).div_ceil(2)) };
+        Self::around(Vec::with_capacity(capacity), capacity, room)
     }
 
     /// With an empty index, and entries that are yet to be linked.
     #[inline]
-    fn around(mut entries: Vec<Entry>, capacity: usize) -> Self {
+    fn around(mut entries: Vec<Entry>, capacity: usize, room: usize) -> Self {
         let cells = if capacity <= MOST_SCANNED { 0 } else { (capacity + capacity / 2 + 2).next_power_of_two() };
-        let room = if cells == 0 { capacity } else { cells * 2 / 3 };
-        let room = u32::try_from(room).unwrap_or_else(|_| crate::process::out_of_memory());
-        entries.shrink_to(room as usize);
-        Self { entries, index: vec![0; cells].into(), room: room.max(LEAST_ROOM as u32), first: 0 }
+        let most = u32::try_from(room.max(cells * 2 / 3)).unwrap_or_else(|_| crate::process::out_of_memory());
+        entries.shrink_to(most as usize);
+        Self { entries, index: vec![0; cells].into(), room: room as u32, spare: most - room as u32, first: 0 }
     }
 
     pub fn first(&self) -> usize {
@@ -262,7 +269,7 @@ impl Table {
     #[inline(never)]
     fn grow_entries(&mut self) {
         let wanted = if self.entries.is_empty() { LEAST_ROOM } else { (self.entries.len() / 2).max(3) };
-        self.entries.reserve_exact(wanted.min(self.room as usize));
+        self.entries.reserve_exact(wanted.min((self.room + self.spare) as usize));
     }
 
     pub fn push_front(&mut self, entry: Entry, length: usize) {
@@ -277,12 +284,18 @@ impl Table {
     /// Drops the holes, leaves `gap` new ones in front, and makes room to grow.
     #[inline(never)]
     fn rebuild(&mut self, length: usize, gap: usize) {
+        let room = usable(length * 3) + gap;
+        if self.entries.len() == length && gap == 0 && room - length <= self.spare as usize {
+            self.room = (room - length) as u32;
+            self.spare -= self.room;
+            return;
+        }
         let mut entries = std::mem::take(&mut self.entries);
         if entries.len() != length || gap != 0 {
             entries.retain(|entry| entry.key().is_some());
             entries.splice(0..0, std::iter::repeat_with(Entry::default).take(gap));
         }
-        *self = Self::around(entries, (length * 2).max(LEAST_ROOM) + gap);
+        *self = Self::around(entries, room, room);
         (gap..gap + length).for_each(|position| self.link(self.entries[position].hash(), position));
         self.first = gap as u32;
         self.room -= self.first;
@@ -315,6 +328,7 @@ impl Table {
                 entries: self.entries.iter().map(Entry::duplicate).collect(),
                 index: self.index.clone(),
                 room: self.room,
+                spare: self.spare,
                 first: 0,
             };
         }

@@ -75,8 +75,27 @@ impl List {
         list
     }
 
+    #[inline(always)]
+    pub fn from_fn(count: usize, mut item: impl FnMut(usize) -> Value) -> Ref<Self> {
+        let list = Self::new();
+        if count != 0 {
+            list.grow_to(count).unwrap_or_else(|| out_of_memory());
+        }
+        for index in 0..count {
+            let item = item(index);
+            match index {
+                0 => list.header.detail.set(item.tag() as u16),
+                _ => list.admit(item.tag() as u8),
+            }
+            // SAFETY: there is room, and the item was admitted.
+            unsafe { list.write(index, item) };
+            list.length.set(index + 1);
+        }
+        list
+    }
+
     pub fn from_slice(items: &[Value]) -> Ref<Self> {
-        items.iter().collect()
+        Self::from_fn(items.len(), |index| items[index].clone())
     }
 
     pub fn from_vec(items: Vec<Value>) -> Ref<Self> {
@@ -186,16 +205,18 @@ impl List {
     }
 
     /// Makes room for `extra` more items.
-    #[inline]
+    #[inline(always)]
     pub fn reserve(&self, extra: usize) -> PyResult<()> {
-        if extra <= self.capacity() - self.len() {
-            return Ok(());
-        }
+        if extra <= self.capacity() - self.len() { Ok(()) } else { self.grow_by(extra) }
+    }
+
+    #[inline(never)]
+    fn grow_by(&self, extra: usize) -> PyResult<()> {
         let usual = if self.capacity() < 1024 { self.capacity() * 2 } else { self.capacity() / 2 * 3 };
         self.grow_to(self.len().saturating_add(extra).max(usual).max(4)).ok_or_else(memory_error)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn make_room(&self, extra: usize) {
         self.reserve(extra).unwrap_or_else(|_| out_of_memory());
     }
@@ -221,9 +242,7 @@ impl List {
 
     #[inline]
     pub fn push(&self, item: Value) {
-        if self.len() == self.capacity() {
-            self.make_room(1);
-        }
+        self.make_room(1);
         self.admit(item.tag() as u8);
         // SAFETY: there is room, and the item was admitted.
         unsafe { self.write(self.len(), item) };
@@ -532,7 +551,7 @@ impl List {
 }
 
 impl Drop for List {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: the invariant; both arrays have the list's capacity.
         unsafe {

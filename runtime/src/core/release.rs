@@ -43,9 +43,18 @@ pub unsafe extern "C" fn release(object: NonNull<Header>) {
             Tag::Dict if !object.as_ref().has(Header::WEAKLY_REFERENCED) => drop_container::<Dict>(object),
             Tag::Instance if object.cast::<Instance>().as_ref().is_ordinary() => Instance::free(object.cast()),
             Tag::Set | Tag::FrozenSet if object.cast::<Set>().as_ref().is_inert() => drop_container::<Set>(object),
+            Tag::Object if let Some(size) = size_if_inert(object.as_ref()) => heap::free(object, size),
             _ => release_with_care(object),
         }
     }
+}
+
+/// The size of a native object for which dying is no more than giving back its memory, such as a `complex`.
+#[inline(always)]
+fn size_if_inert(header: &Header) -> Option<usize> {
+    let table = payload_table(header);
+    (table.drop.is_none() && !header.has(Header::WEAKLY_REFERENCED) && finalizer_of(header).is_none())
+        .then_some(table.size)
 }
 
 /// Drops a value that a container held. The commonest containers count their nesting only here, when they have to.

@@ -389,6 +389,11 @@ impl Str {
         if self.hash.get() == 0 { self.compute_hash() } else { self.hash.get() }
     }
 
+    #[inline(always)]
+    pub(crate) fn known_hash(&self) -> Option<i64> {
+        Some(self.hash.get()).filter(|&hash| hash != 0)
+    }
+
     #[inline(never)]
     fn compute_hash(&self) -> i64 {
         self.hash.set(hash_bytes(self.raw_bytes()));

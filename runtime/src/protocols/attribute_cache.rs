@@ -47,15 +47,28 @@ impl AttributeCache {
     /// The method, if the object is of the class that was seen last, and has no attribute that could hide it.
     #[inline(always)]
     fn method(&self, object: &Value) -> Option<Value> {
+        let lacks_dict = |class: &Class| !class.has_flag(ClassFlags::DICT);
         let (class, is_bare) = match object.exact::<Instance>() {
-            Some(instance) => {
-                (instance.class(), !instance.has_dict() && instance.base().is_none_or(|base| base.tag() != Tag::Object))
-            }
-            None => object.object_class().map(|class| (class, !class.has_flag(ClassFlags::DICT)))?,
+            Some(instance) => (
+                instance.class(),
+                !instance.has_dict() && instance.base().and_then(Value::object_class).is_none_or(lacks_dict),
+            ),
+            None => Some(object.class()).map(|class| (class, lacks_dict(class)))?,
         };
         let resolution =
             self.hit(class).filter(|found| is_bare && found.is_plain && found.field == Resolution::NO_FIELD)?;
         resolution.class_attribute().filter(is_plain_method)
+    }
+
+    /// What [`load_method`] gives, if that is what it gave last.
+    #[inline(always)]
+    pub(crate) fn callee(&self, object: &Value) -> Option<(Value, bool)> {
+        match object.object_class() {
+            Some(class) if self.module.get() == object.payload() && class.is(Module::class()) => {
+                Some((self.resolution.get().class_attribute()?, false))
+            }
+            _ => Some((self.method(object)?, true)),
+        }
     }
 
     #[inline]
@@ -123,7 +136,7 @@ pub fn set_attr_cached(object: &Value, name: &Str, value: Value, cache: &Attribu
 /// An attribute that is about to be called, and whether it is an unbound method, to be given `object` first.
 #[inline(always)]
 pub fn load_method(object: &Value, name: &Str, cache: &AttributeCache) -> PyResult<(Value, bool)> {
-    cache.method(object).map_or_else(|| load_method_after_miss(object, name, cache), |method| Ok((method, true)))
+    cache.callee(object).map_or_else(|| load_method_after_miss(object, name, cache), Ok)
 }
 
 #[inline(never)]

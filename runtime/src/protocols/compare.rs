@@ -85,6 +85,9 @@ fn compare_scalars(op: CompareOp, left: &Value, right: &Value) -> Option<bool> {
     Some(match (left.view(), right.view()) {
         (View::Int(left), View::Int(right)) => op.holds(left.cmp(&right)),
         (View::Float(left), View::Float(right)) => op.holds_partially(left.partial_cmp(&right)),
+        (View::Float(_), View::Int(_)) | (View::Int(_), View::Float(_)) => {
+            op.holds(super::plain::plain_order(left, right)?)
+        }
         (View::Str(left), View::Str(right)) if op.is_equality() => (left == right) == (op == CompareOp::Equal),
         (View::Str(left), View::Str(right)) => op.holds(left.cmp(right)),
         (View::Tuple(left), View::Tuple(right)) => op.holds(plain_order_of_items(left, right, 0)?),
@@ -115,6 +118,9 @@ fn compare_objects(op: CompareOp, left: &Value, right: &Value) -> PyResult {
         && let Some(are_equal) = left.has_same_integers(right)
     {
         return op.on_equality(|| Ok(are_equal));
+    }
+    if op.is_equality() && super::plain::compare_by_identity(left, right, op == CompareOp::NotEqual) {
+        return op.on_equality(|| Ok(left.is(right)));
     }
     let _guard = RecursionGuard::enter(" in comparison")?;
     if let (View::Tuple(left), View::Tuple(right)) = (left.view(), right.view()) {

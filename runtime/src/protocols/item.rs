@@ -168,6 +168,7 @@ pub fn contains(container: &Value, item: &Value) -> PyResult<bool> {
             return dict.contains(item);
         }
         View::List(list) => return Ok(list.find(item, 0..usize::MAX)?.is_some()),
+        View::Tuple(items) => return Ok(crate::types::tuple::find_equal(items.iter().cloned(), item)?.is_some()),
         View::Set(set) if !matches!(item.tag(), Tag::Set | Tag::Instance) => return set.contains(item),
         View::Str(string) if let Some(needle) = item.exact() => return Ok(string.contains_str(needle)),
         _ => {}

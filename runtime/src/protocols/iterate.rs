@@ -29,18 +29,24 @@ pub fn is_iterator(value: &Value) -> bool {
 }
 
 /// The next item, or none at the end.
-#[inline]
+#[inline(always)]
 pub fn next(iterator: &Value) -> PyResult<Option<Value>> {
-    advance(iterator).or_else(|Raised| Err(Raised).catch::<StopIteration>())
+    advance(iterator).or_else(|Raised| end_quietly().map(|()| None))
+}
+
+#[cold]
+fn end_quietly() -> PyResult<()> {
+    Err::<(), _>(Raised).catch::<StopIteration>().map(drop)
 }
 
 /// The same, but a `StopIteration` that had to be made is left pending.
-#[inline]
+#[inline(always)]
 pub fn advance(iterator: &Value) -> PyResult<Option<Value>> {
-    match iterator.class().spec().and_then(|spec| spec.step) {
-        Some(step) => step(iterator),
-        None => call_next_method(iterator),
-    }
+    iterator.object_class().and_then(|class| class.spec()?.step).unwrap_or(step_other)(iterator)
+}
+
+fn step_other(iterator: &Value) -> PyResult<Option<Value>> {
+    iterator.class().spec().and_then(|spec| spec.step).unwrap_or(call_next_method)(iterator)
 }
 
 fn call_next_method(iterator: &Value) -> PyResult<Option<Value>> {

@@ -30,8 +30,26 @@ pub(crate) fn plain_arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Opt
             BinaryOp::Multiply => left * right,
             _ => return None,
         }),
+        _ if left.tag() == Tag::Object || right.tag() == Tag::Object => return complex_arithmetic(op, left, right),
         _ => return None,
     })
+}
+
+#[inline(never)]
+fn complex_arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Option<Value> {
+    let operand = |value: &Value| match value.view() {
+        View::Float(real) => Some(Complex::from(real)),
+        View::Int(real) => Some(Complex::from(real as f64)),
+        _ => value.exact().copied(),
+    };
+    let (left, right) = (operand(left)?, operand(right)?);
+    Some(Value::from(match op {
+        BinaryOp::Add => left + right,
+        BinaryOp::Subtract => left - right,
+        BinaryOp::Multiply => left * right,
+        BinaryOp::Divide => left.divide(right)?,
+        _ => return None,
+    }))
 }
 
 pub fn binary(op: BinaryOp, left: &Value, right: &Value) -> PyResult {
@@ -75,12 +93,8 @@ fn dispatch(op: BinaryOp, is_in_place: bool, left: &Value, right: &Value) -> PyR
             list.repeated(count.max(0) as usize)?.into()
         }
         (View::Tuple(left), View::Tuple(right)) if op == BinaryOp::Add => left.joined(right).into(),
-        _ => match (left.exact::<Complex>(), right.exact::<Complex>(), op) {
-            (Some(&left), Some(&right), BinaryOp::Add) => (left + right).into(),
-            (Some(&left), Some(&right), BinaryOp::Subtract) => (left - right).into(),
-            (Some(&left), Some(&right), BinaryOp::Multiply) => (left * right).into(),
-            _ => Value::NOT_IMPLEMENTED,
-        },
+        (View::Str(text), View::Int(count)) if op == BinaryOp::Multiply => text.repeat(count.max(0) as usize)?.into(),
+        _ => Value::NOT_IMPLEMENTED,
     };
     if !result.is_not_implemented() {
         return Ok(result);
@@ -215,6 +229,7 @@ pub fn absolute(operand: &Value) -> PyResult {
     match operand.view() {
         View::Int(number) => Ok(number.unsigned_abs().into()),
         View::Float(number) => Ok(number.abs().into()),
+        _ if let Some(number) = operand.exact::<Complex>() => number.size().map(Value::from),
         _ => call_special(Special::Abs, args![operand])?
             .ok_or_else(|| type_error!("bad operand type for abs(): '{}'", operand.type_name())),
     }

@@ -147,6 +147,27 @@ fn is_scalar(value: &Value) -> bool {
     matches!(value.tag(), Tag::None | Tag::Bool | Tag::Int | Tag::HighInt | Tag::Float | Tag::Str | Tag::Bytes)
 }
 
+/// Whether neither knows how to compare itself with the other. `!=` has a method of its own.
+#[inline]
+pub(super) fn compare_by_identity(left: &Value, right: &Value, is_negated: bool) -> bool {
+    let is_only_itself = |value: &Value| match value.view() {
+        _ if matches!(value.tag(), Tag::None | Tag::Def | Tag::Closure) => true,
+        View::Class(class) if class.metaclass().is(Class::class()) => true,
+        View::Instance(instance) if instance.base().is_none() => {
+            let inherits = |special| instance.class().inherits(special, Object::class());
+            inherits(Special::Eq) && (!is_negated || inherits(Special::Ne))
+        }
+        _ => false,
+    };
+    let is_plain = |value: &Value| is_scalar(value) || matches!(value.tag(), Tag::Tuple | Tag::List);
+    match (left.tag(), right.tag()) {
+        (Tag::Str, Tag::Int | Tag::Float | Tag::Tuple | Tag::List) => true,
+        (Tag::Int | Tag::Float | Tag::Tuple | Tag::List, Tag::Str) => true,
+        _ if is_only_itself(left) => is_plain(right) || is_only_itself(right),
+        _ => is_plain(left) && is_only_itself(right),
+    }
+}
+
 #[inline(never)]
 fn contents_plainly_equal(left: &Value, right: &Value, depth: u32) -> Option<bool> {
     let is_plain = |value: &Value| is_scalar(value) || value.tag() == Tag::Tuple;
@@ -161,6 +182,7 @@ fn contents_plainly_equal(left: &Value, right: &Value, depth: u32) -> Option<boo
         (View::Float(left), View::Float(right)) => Some(left == right),
         (View::Bytes(left), View::Bytes(right)) => Some(**left == **right),
         (View::BigInt(left), View::BigInt(right)) => Some(**left == **right),
+        _ if compare_by_identity(left, right, false) => Some(left.is(right)),
         (View::Instance(_), _) => contents_plainly_equal(unwrapped(left)?, right, depth),
         (_, View::Instance(_)) => contents_plainly_equal(left, unwrapped(right)?, depth),
         _ if is_number(left) && is_number(right) => plain_order(left, right).map(Ordering::is_eq),
@@ -185,7 +207,7 @@ pub fn plainly_less(left: &Value, right: &Value) -> Option<bool> {
 }
 
 #[inline(always)]
-fn plain_order(left: &Value, right: &Value) -> Option<Ordering> {
+pub(super) fn plain_order(left: &Value, right: &Value) -> Option<Ordering> {
     let as_double = |integer: i64| i32::try_from(integer).ok().map(f64::from);
     match (left.view(), right.view()) {
         (View::Int(_) | View::Bool(_), View::Int(_) | View::Bool(_)) => {

@@ -163,8 +163,9 @@ impl<'t> Lowering<'t, '_> {
         match consumer {
             Consumer::Sum => return self.inline_sum(call, node),
             Consumer::Any | Consumer::All => return self.inline_search(consumer == Consumer::Any, node),
-            Consumer::Min => return self.inline_extreme(CompareOp::Less, callee, call, node),
-            Consumer::Max => return self.inline_extreme(CompareOp::Greater, callee, call, node),
+            Consumer::Min => return self.inline_choice(Some(CompareOp::Less), callee, call, node),
+            Consumer::Max => return self.inline_choice(Some(CompareOp::Greater), callee, call, node),
+            Consumer::Next => return self.inline_choice(None, callee, call, node),
             Consumer::List | Consumer::Tuple | Consumer::Set | Consumer::Sorted | Consumer::Join => {}
         }
         let items = self.out.temporary(Op::Build(collection, Vec::new()));
@@ -210,10 +211,11 @@ impl<'t> Lowering<'t, '_> {
         Ok(Op::Move(Operand::Take(answer)))
     }
 
-    /// With no element, the built-in gives the default or the error.
-    fn inline_extreme(
+    /// Gives the element that `beats` the others, or else the first. With none, the built-in gives the default or the
+    /// error.
+    fn inline_choice(
         &mut self,
-        op: CompareOp,
+        beats: Option<CompareOp>,
         callee: Operand,
         call: &'t ast::ExprCall,
         node: Comprehension<'t>,
@@ -223,9 +225,14 @@ impl<'t> Lowering<'t, '_> {
         let floor = self.out.reserve(1);
         let iteration = self.start_iteration(&node.clauses[0].iter, false)?;
         let nothing = self.out.constant(Constant::Tuple(Vec::new()));
-        let on_nothing = self.call_consumer(callee, nothing, call)?;
+        let mut on_nothing = self.call_consumer(callee, nothing, call)?;
         self.out.clear(best);
-        self.inline(node, iteration, &mut |this, element| {
+        let chosen = beats.is_none().then(|| self.out.label_without(iteration.each_register()));
+        self.inline_loops(node, iteration, &mut |this, element| {
+            let Some(op) = beats else {
+                this.out.assign(best, Op::Move(element[0]));
+                return chosen.into_iter().for_each(|chosen| this.out.jump(chosen));
+            };
             let (next, replace) = (this.out.label_without(element[0].register()), this.out.label());
             this.out.require_set(best, replace);
             let is_better = this.truth_of(Op::Compare { op, left: element[0].borrowed(), right: Operand::Use(best) });
@@ -234,6 +241,8 @@ impl<'t> Lowering<'t, '_> {
             this.out.assign(best, Op::Move(element[0]));
             this.out.place(next);
         })?;
+        chosen.into_iter().for_each(|chosen| self.out.place(chosen));
+        self.clear_inlined_variables(node);
         let (empty, done) = (self.out.label(), self.out.join_label());
         self.out.require_set(best, empty);
         self.out.clear_where(|register| register > result);
@@ -241,6 +250,9 @@ impl<'t> Lowering<'t, '_> {
         self.out.clear(best);
         self.out.jump(done);
         self.out.place(empty);
+        if let (None, Op::Call { arguments, .. }) = (beats, &mut on_nothing) {
+            arguments[0] = self.intrinsic(Intrinsic::YieldFromIterator, [nothing]);
+        }
         self.out.assign(result, on_nothing);
         self.out.place(done);
         self.out.release(floor);

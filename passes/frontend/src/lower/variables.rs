@@ -8,7 +8,7 @@ use super::{Destination, Lowering};
 use crate::Mode;
 use crate::scopes::{Binding, CLASS_CELL, Consumer, ScopeId, ScopeKind, Scopes, Symbol};
 
-/// The hidden variable of a fused `min` or `max`.
+/// The hidden variable of a fused `min`, `max` or `next`.
 pub const BEST: &str = ".best";
 
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ impl Variables {
                     self.add(id, name, LocalKind::Inlined, symbol);
                 }
             }
-            if let Some(Consumer::Min | Consumer::Max) = scopes.all[id].consumer {
+            if let Some(Consumer::Min | Consumer::Max | Consumer::Next) = scopes.all[id].consumer {
                 self.add(id, &BEST.into(), LocalKind::Inlined, &Symbol::default());
             }
             self.add_inlined(scopes, id);

@@ -99,6 +99,7 @@ pub enum Consumer {
     Sum,
     Min,
     Max,
+    Next,
     Any,
     All,
     List,
@@ -110,7 +111,8 @@ pub enum Consumer {
 }
 
 impl Consumer {
-    const BUILTINS: [(&'static str, Self); 9] = [
+    const BUILTINS: [(&'static str, Self); 10] = [
+        ("next", Self::Next),
         ("sum", Self::Sum),
         ("min", Self::Min),
         ("max", Self::Max),
@@ -134,6 +136,7 @@ impl Consumer {
         let is_supported = match (consumer, others) {
             (Self::Sum, [Expr::Constant(start)]) => only(&[]) && (start.value.is_int() || start.value.is_float()),
             (Self::Min | Self::Max, []) => only(&["default"]),
+            (Self::Next, [default]) => only(&[]) && !default.is_starred_expr(),
             (Self::Sorted, []) => only(&["key", "reverse"]),
             _ => others.is_empty() && only(&[]),
         };

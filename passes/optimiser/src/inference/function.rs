@@ -99,8 +99,7 @@ impl Visit<'_, '_> {
                 let known = self.operand(condition);
                 self.empty_if_taken(condition);
                 for (target, outcome) in [(then, true), (otherwise, false)] {
-                    // `IsBuiltin` and flags give a literal when they are sure.
-                    if self.guesses.atoms(known)[..] != [Atom::Literal(i128::from(!outcome))] {
+                    if self.guesses.atoms(known)[..] != [Atom::Flag(!outcome)] {
                         leaving.push((target, self.narrowed(&block.insts, outcome)));
                     }
                 }
@@ -208,7 +207,7 @@ impl Visit<'_, '_> {
         let mut written = Vec::new();
         let mut result = self.operation(&inst.op, &mut written);
         if let Some(flag) = self.flag_set_by(inst) {
-            result = self.guesses.atom(Atom::Literal(flag.into()));
+            result = self.guesses.atom(Atom::Flag(flag));
         }
         let site = self.guesses.site;
         let calls_user_code = self.guesses.functions[self.id.index()].callees.contains_key(&site.point);
@@ -316,7 +315,7 @@ impl Visit<'_, '_> {
             Op::CallSpread { .. } => return g.call_spread(types[0], types[1], types.get(2).copied()),
             Op::IsBuiltin(_, name) => {
                 let builtin = g.atom(Atom::Library(format!("builtins.{name}").into()));
-                return g.atom(if types[0] == builtin { Atom::Literal(1) } else { Atom::Bool });
+                return g.atom(if types[0] == builtin { Atom::Flag(true) } else { Atom::Bool });
             }
 
             Op::Build(collection, _) => return g.build(*collection, &types),
@@ -485,7 +484,15 @@ impl Guesses<'_> {
             Intrinsic::Index | Intrinsic::Length => self.atom(Atom::Int),
             Intrinsic::IsSequence | Intrinsic::IsMapping | Intrinsic::ExceptionMatches => self.atom(Atom::Bool),
             Intrinsic::MatchClass => self.match_class(operands),
-            Intrinsic::YieldFromIterator | Intrinsic::Awaitable => operands[0],
+            Intrinsic::YieldFromIterator => self.for_atoms(operands[0], |g, atom| {
+                let items = g.items_of_atom(atom);
+                let iterator = if let Atom::Generator(_) = atom { atom } else { g.container(Atom::Sequence, 0, items) };
+                // An instance's `__iter__` may well be a generator.
+                let (iterator, own) = (g.atom(iterator), g.atom(atom));
+                let own = g.special(own, "__iter__", &[]);
+                g.join(iterator, own)
+            }),
+            Intrinsic::Awaitable => operands[0],
             Intrinsic::EnterMethod => self.get_attribute(operands[0], "__enter__".into()),
             Intrinsic::ExitMethod => self.get_attribute(operands[0], "__exit__".into()),
             Intrinsic::CallExit => self.call(operands[0], &Arguments::positional(&[Type::UNKNOWN; 3])),

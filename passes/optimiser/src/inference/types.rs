@@ -35,6 +35,8 @@ pub enum Atom {
     None,
     NotImplemented,
     Bool,
+    /// Whether a loop is fused, where that is sure.
+    Flag(bool),
     Literal(i128),
     /// An integer that is expected to fit 64 signed bits.
     Int,
@@ -102,6 +104,7 @@ impl Atom {
             Self::Literal(value) if u64::try_from(value).is_ok() => Self::Word,
             Self::Literal(_) => Self::Big,
             Self::Text(_) => Self::Str,
+            Self::Flag(_) => Self::Bool,
             other => other,
         }
     }

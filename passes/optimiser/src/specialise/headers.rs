@@ -116,6 +116,10 @@ impl Specialiser<'_, '_> {
                 (&[Atom::Literal(step)], Content::Int { .. }) if is_temporary && !is_written => {
                     self.narrow_range(slot, Range::exactly(step))?;
                 }
+                (&[Atom::Flag(flag)], old @ Content::Variant { .. }) if !is_written => {
+                    self.conform(slot, Form::Flag(flag))?;
+                    self.replace_content(old, Val::bool(i64::from(flag).into()).content);
+                }
                 _ if is_written && self.may_drop_early(index) => self.release(slot),
                 _ => {}
             }

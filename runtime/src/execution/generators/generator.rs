@@ -17,7 +17,7 @@ impl Generator {
     /// For a loop, which does not care what the generator returns.
     #[inline]
     pub fn next_item(&self) -> PyResult<Option<Value>> {
-        self.suspended.send(Value::NONE).map(|step| if let Step::Yielded(item) = step { Some(item) } else { None })
+        self.suspended.step(Value::NONE).map(|item| self.suspended.is_suspended().then_some(item))
     }
 
     fn finalize(this: &Value) {

@@ -107,7 +107,10 @@ impl Suspended {
     /// Gives what it yields or returns, in registers. Its state says which.
     pub fn step(&self, value: Value) -> PyResult {
         match self.state.get() {
-            State::Yielded => self.resume(|frame| go_on(frame, value)),
+            State::Yielded => self.resume(
+                #[inline(always)]
+                |frame| go_on(frame, value),
+            ),
             State::Delegating => self.send_to_delegate(value),
             State::Unstarted if value.is_none() => self.resume(|frame| frame.resume_at(0)),
             _ => self.refuse_to_send(),

@@ -1,6 +1,8 @@
 //! Subscripts, collections and loops.
 
 use crate::classes::Special;
+use crate::types::dict::iterators::DictIterator;
+use nilpy_abi::primitive::PAIR;
 use std::cmp::Ordering;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
@@ -28,6 +30,7 @@ provide! {
     ReversedStart => start_reversed,
     IterNext => step,
     Next => next_item,
+    NextPair => next_pair,
     ListAppend => list_append,
     ListMix => list_mix,
     SetSlice => store_slice,
@@ -67,11 +70,7 @@ extern "C" fn build(collection: Collection, items: *mut ManuallyDrop<Value>, cou
     };
     match collection {
         Collection::Tuple => Tuple::from_fn(count, take).into(),
-        Collection::List => {
-            let list = List::with_capacity(count);
-            (0..count).for_each(|index| list.push(take(index)));
-            list.into()
-        }
+        Collection::List => List::from_fn(count, take).into(),
         Collection::Slice => Slice { start: take(0), stop: take(1), step: take(2) }.into(),
         _ => operations::build(collection, lent()).unwrap_or_else(|Raised| out_of_memory()),
     }
@@ -127,6 +126,21 @@ extern "C" fn step([source, cursor, step]: &mut [Value; 3]) -> Words {
 
 extern "C" fn next_item(iterator: Lent) -> Words {
     operations::next_item(&iterator).into()
+}
+
+extern "C" fn next_pair(iterator: Lent, pair: &mut MaybeUninit<[Value; 2]>) -> Words {
+    if let Some(items) = iterator.exact().and_then(DictIterator::next_pair) {
+        pair.write(items);
+        return Words(PAIR, 0);
+    }
+    let item = operations::next_item(&iterator);
+    match item.as_ref().ok().and_then(|item| Some(&item.as_ref()?.exact::<Tuple>()?[..])) {
+        Some([first, second]) => {
+            pair.write([first.clone(), second.clone()]);
+            Words(PAIR, 0)
+        }
+        _ => item.into(),
+    }
 }
 
 extern "C" fn list_append(list: &List, item: Value) {

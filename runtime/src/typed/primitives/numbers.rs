@@ -3,6 +3,7 @@
 use super::{Lent, provide};
 use crate::prelude::*;
 use crate::process::out_of_memory;
+use crate::protocols::plain_arithmetic;
 use crate::types::{float, int};
 
 provide! {
@@ -40,7 +41,8 @@ extern "C" fn comparison(op: CompareOp, left: Lent, right: Lent) -> PyResult {
 
 /// Guards have ruled out a zero divisor, and a shift that is negative or huge.
 pub(in crate::typed) extern "C" fn integer_binary(op: BinaryOp, left: Lent, right: Lent) -> Value {
-    int::arithmetic(op, &left, &right).unwrap_or_else(|_| out_of_memory())
+    plain_arithmetic(op, &left, &right)
+        .unwrap_or_else(|| int::arithmetic(op, &left, &right).unwrap_or_else(|_| out_of_memory()))
 }
 
 extern "C" fn truth_of(value: Lent) -> PyResult {

@@ -49,11 +49,18 @@ extern "C" fn get_attribute(object: Lent, site: &AttributeSite) -> PyResult {
 }
 
 extern "C" fn method(object: Lent, site: &AttributeSite) -> Words {
-    let (name, cache) = site.parts();
-    let found = load_method(&object, name, cache);
-    let flag = if matches!(found, Ok((_, true))) { UNBOUND } else { 0 };
-    let Words(tag, payload) = found.map(|(callee, _)| callee).into();
-    Words(tag | flag, payload)
+    #[inline(never)]
+    extern "C" fn after_miss(object: Lent, site: &AttributeSite) -> Words {
+        let (name, cache) = site.parts();
+        load_method(&object, name, cache).map_or(Words(Tag::Unset as i64, 0), flagged)
+    }
+    site.cache.get().and_then(|cache| cache.callee(&object)).map_or_else(|| after_miss(object, site), flagged)
+}
+
+#[inline(always)]
+fn flagged((callee, is_unbound): (Value, bool)) -> Words {
+    let (tag, payload) = callee.into_raw();
+    Words(tag as i64 | if is_unbound { UNBOUND } else { 0 }, payload)
 }
 
 extern "C" fn set_attribute(object: Lent, value: MaybeLent, site: &AttributeSite) -> PyResult {

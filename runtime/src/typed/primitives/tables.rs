@@ -1,5 +1,7 @@
 //! Dicts and sets.
 
+use crate::classes::Special;
+use crate::protocols::{HASH_MODULUS, PlainKey};
 use nilpy_abi::primitive::UNSURE;
 
 use super::{Lent, Words, done, provide};
@@ -8,6 +10,7 @@ use crate::exceptions::key_error;
 use crate::prelude::*;
 
 provide! {
+    DictBehind => dict_behind,
     DictFind => dict_find,
     DictGet => dict_get,
     DictSet => dict_set,
@@ -30,6 +33,12 @@ provide! {
     AddStr => has_str::<true>,
     AddValue => has_value::<true>,
     AddItems => has_items::<true>,
+}
+
+extern "C" fn dict_behind(object: Lent) -> u64 {
+    let leaves = |special| behind(&object, special).is_some();
+    let dict = behind(&object, Special::GetItem).filter(|_| leaves(Special::SetItem) && leaves(Special::Contains));
+    dict.filter(|dict| dict.tag() == Tag::Dict).map_or(0, Value::payload)
 }
 
 extern "C" fn dict_find(dict: &Dict, key: Lent) -> Words {
@@ -61,16 +70,37 @@ fn address(found: Option<usize>) -> i64 {
     found.map_or(UNSURE, |address| address as i64)
 }
 
-extern "C" fn locate_int<const ADDS: bool>(dict: &Dict, key: i64) -> i64 {
-    address(dict.locate::<ADDS>(key))
+/// Most searches need no more than `locate_same`, which calls nothing and so saves no registers.
+#[inline(always)]
+fn locate<const ADDS: bool>(dict: &Dict, key: impl PlainKey, same: Option<usize>) -> i64 {
+    #[inline(never)]
+    extern "C" fn thoroughly<const ADDS: bool>(dict: &Dict, key: impl PlainKey) -> i64 {
+        address(dict.locate::<ADDS>(key))
+    }
+    same.filter(|&found| found != 0 || !ADDS).map_or_else(|| thoroughly::<ADDS>(dict, key), |found| found as i64)
 }
 
+#[inline(always)]
+extern "C" fn locate_int<const ADDS: bool>(dict: &Dict, key: i64) -> i64 {
+    let is_own_hash = (0..HASH_MODULUS as i64).contains(&key);
+    locate::<ADDS>(dict, key, is_own_hash.then(|| dict.locate_same(Tag::Int, key as u64, key)).flatten())
+}
+
+#[inline(always)]
 extern "C" fn locate_str<const ADDS: bool>(dict: &Dict, key: &Str) -> i64 {
-    address(dict.locate::<ADDS>(key))
+    locate::<ADDS>(
+        dict,
+        key,
+        key.known_hash().and_then(|hash| dict.locate_same(Tag::Str, key.as_value().payload(), hash)),
+    )
 }
 
 extern "C" fn locate_value<const ADDS: bool>(dict: &Dict, key: Lent) -> i64 {
-    address(dict.locate::<ADDS>(&*key))
+    match key.view() {
+        View::Int(number) => locate_int::<ADDS>(dict, number),
+        View::Str(text) => locate_str::<ADDS>(dict, text),
+        _ => locate::<ADDS>(dict, &*key, None),
+    }
 }
 
 extern "C" fn locate_items<const ADDS: bool>(dict: &Dict, items: ValueSlice) -> i64 {

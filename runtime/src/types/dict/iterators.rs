@@ -83,6 +83,16 @@ impl DictIterator {
         Ok(self.next_entry()?.map(|(dict, at)| self.part.read(&dict, at)))
     }
 
+    /// The next key and value of `items()`, unless there is none, or something is amiss.
+    #[inline(always)]
+    pub(crate) fn next_pair(&self) -> Option<[Value; 2]> {
+        let dict = self.dict.get().filter(|_| self.part == Part::Items && !self.is_reversed)?;
+        let at = dict.next_position(self.position.get()).filter(|_| dict.len() == self.length.get())?;
+        self.remaining.set(self.remaining.get().checked_sub(1)?);
+        self.position.set(at + 1);
+        Some([dict.key_at(at), dict.value_at(at)])
+    }
+
     fn reduce(&self) -> PyResult {
         let (position, length, remaining) = (self.position.clone(), self.length.clone(), self.remaining.clone());
         let copy = Self { dict: self.dict.get().into(), owner: None.into(), position, length, remaining, ..*self };

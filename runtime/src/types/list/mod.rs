@@ -221,6 +221,9 @@ impl List {
         if let Some(list) = iterable.downcast::<Self>().filter(|list| iterable.tag() == Tag::List || list.is(self)) {
             return self.extend_from(list, 0..list.len());
         }
+        if let Some(items) = iterable.exact::<Tuple>() {
+            return self.reserve(items.len()).map(|()| items.iter().for_each(|item| self.push(item.clone())));
+        }
         if let Some(set) = iterable.exact::<Set>() {
             return self.reserve(set.len()).map(|()| set.push_onto(self));
         }

@@ -144,11 +144,10 @@ impl Specialiser<'_, '_> {
         let is_equality = matches!(op, CompareOp::Equal | CompareOp::NotEqual);
         let classes = [self.classes_in(left), self.classes_in(right)].concat();
         let is_default = |&class: &_| self.is_plain_without(class, &[name, equals]);
-        if is_equality
-            && classes.iter().all(is_default)
-            && !self.expected(left).is_open
-            && !self.expected(right).is_open
-        {
+        let is_object = |slot| {
+            !self.expected(slot).is_open && self.expected(slot).tags.within(Tags::of(&[Tag::None, Tag::Instance]))
+        };
+        if is_equality && classes.iter().all(is_default) && is_object(left) && is_object(right) {
             for slot in [left, right] {
                 self.guard_default_behaviour(slot, &[name, equals])?;
             }
@@ -172,6 +171,7 @@ impl Specialiser<'_, '_> {
         }
         let then = Then::Bool { negated };
         let generic = |s: &mut Self| s.generic_then(Primitive::Contains, &[], &[item, container], then);
+        self.through_mapping(container, |s, dict| s.has_key(dict, Tag::Dict, item, negated).and_then(|()| generic(s)))?;
         self.by_tag(container, &[Tag::Dict, Tag::Set, Tag::FrozenSet, Tag::Instance], |s, tag| {
             if tag == Tag::Instance {
                 return s

@@ -17,6 +17,7 @@ impl Specialiser<'_, '_> {
         use Tag::*;
         let generic = |s: &mut Self| s.generic(Primitive::GetItem, &[], &[object, index]);
         self.get_array_item(object, index)?;
+        self.through_mapping(object, |s, dict| s.existing_dict_item(dict, index).and_then(|()| generic(s)))?;
         self.by_tag(object, &[List, Tuple, Dict, Str, Bytes, ByteArray, Instance], |s, tag| match tag {
             Dict => s.dict_item(object, index),
             Instance => s.special_method(object, "__getitem__", &[index], Then::Nothing).and_then(|()| generic(s)),
@@ -89,6 +90,7 @@ impl Specialiser<'_, '_> {
     pub(super) fn set_item(&mut self, object: Slot, index: Slot, value: Slot) -> Flow<Slot> {
         let generic = |s: &mut Self| s.generic(Primitive::SetItem, &[], &[object, index, value]);
         self.set_array_item(object, index, value)?;
+        self.through_mapping(object, |s, dict| s.store_in_dict(dict, index, value))?;
         self.by_tag(object, &[Tag::List, Tag::Dict, Tag::ByteArray, Tag::Instance], |s, tag| {
             match tag {
                 Tag::Dict => return s.store_in_dict(object, index, value),

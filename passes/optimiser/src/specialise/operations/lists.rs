@@ -61,7 +61,9 @@ impl Specialiser<'_, '_> {
         let atoms = self.guesses.atoms(self.path[list].guess);
         atoms.iter().fold(Type::NEVER, |all, atom| {
             let items = match *atom {
-                Atom::List(origin) | Atom::Dict(origin) => self.guesses.of(Place::Items(origin)),
+                Atom::List(origin) | Atom::Dict(origin) | Atom::Mapping(origin) => {
+                    self.guesses.of(Place::Items(origin))
+                }
                 Atom::Unknown => Type::UNKNOWN,
                 _ => Type::NEVER,
             };

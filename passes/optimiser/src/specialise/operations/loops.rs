@@ -3,15 +3,16 @@
 use nilpy_abi::Tag;
 use nilpy_abi::layout::variant;
 use nilpy_abi::plan::Then;
-use nilpy_abi::primitive::{ABSENT, Primitive};
+use nilpy_abi::primitive::{ABSENT, PAIR, Primitive};
+use nilpy_ir::core::{self, Inst, Op, Terminator};
 use nilpy_ir::machine::{Address, CheckedOp, Class, Operand, Relation, WordOp};
 use nilpy_terms::integers::Range;
 
 use super::lists::INDEX;
-use crate::inference::Atom;
+use crate::inference::{Atom, Place, Type};
 use crate::representation::Tags;
 use crate::specialise::emit::{compare, equal};
-use crate::specialise::state::{Hold, Slot, Val};
+use crate::specialise::state::{Hold, Progress, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
 const SEQUENCES: [Tag; 4] = [Tag::List, Tag::Tuple, Tag::Str, Tag::Bytes];
@@ -83,6 +84,12 @@ impl Specialiser<'_, '_> {
                 }
             })?;
         }
+        if let [Atom::Record(origin, 2)] = self.guesses.atoms(self.result_guess())[..]
+            && self.is(cursor, Tag::None)
+            && self.unpacks_pair_at_once()
+        {
+            return self.step_to_pair(source, [0, 1].map(|index| self.guesses.of(Place::Element(origin, index))));
+        }
         let result = if self.tags(cursor) == Tag::None.into() {
             let iterator = self.words(&[source]);
             self.primitive(Primitive::Next, &iterator, Class::Word)
@@ -96,6 +103,37 @@ impl Specialiser<'_, '_> {
         };
         self.when(equal(result[0], ABSENT), |s| Some(s.scratch(Val::UNSET)))?;
         self.receive(result, Then::Nothing)
+    }
+
+    /// Whether the item that this instruction gives is only ever taken apart, so that a copy of it would do.
+    fn unpacks_pair_at_once(&self) -> bool {
+        let (code, (block, index)) = (self.code(), self.program[self.frame().function].flow.locate(self.frame().point));
+        let Terminator::BranchSet { register, then, .. } = code.graph[block].end.kind else { return false };
+        index + 1 == code.graph[block].insts.len()
+            && code.graph[block].insts[index].dst == Some(register)
+            && matches!(
+                code.graph[then].insts.first(),
+                Some(Inst { op: Op::Unpack { source, targets, star: None }, .. })
+                    if *source == core::Operand::Take(register) && targets.len() == 2
+            )
+    }
+
+    fn step_to_pair(&mut self, iterator: Slot, guesses: [Type; 2]) -> Flow<Slot> {
+        let (mut arguments, memory) = (self.words(&[iterator]), self.stack(2));
+        arguments.push(self.address_of(memory));
+        let [tag, payload] = self.primitive(Primitive::NextPair, &arguments, Class::Word);
+        self.when(equal(tag, PAIR), |s| {
+            let items = [0, 1].map(|index| {
+                let item = s.load_any(memory.plus(index * variant::SIZE), Tags::ANY, Hold::Owned);
+                s.scratch(item.guessed(guesses[index as usize]))
+            });
+            s.several(&items)
+        })?;
+        self.when(equal(tag, ABSENT), |s| Some(s.scratch(Val::UNSET)))?;
+        self.branch_if_raised(tag)?;
+        let other = self.scratch(Val::variant(tag, payload, Tags::ANY.with(Tag::Unset), Hold::Owned));
+        self.path.progress = Progress::Result(other, Then::Nothing);
+        self.leave(nilpy_abi::plan::Cause::Guard)
     }
 
     fn set_cursor(&mut self, cursor: Slot, value: Val) {

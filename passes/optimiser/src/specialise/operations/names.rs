@@ -16,7 +16,9 @@ impl Specialiser<'_, '_> {
         let (guess, is_bound) = (self.result_guess(), self.program.binds_global(module, name));
         let everywhere = if is_bound { self.guesses.of(Place::Global(module, name)) } else { guess };
         let (value, known) = match self.guesses.atoms(everywhere)[..] {
-            [Atom::Literal(value)] => (self.integer_constant(value), Known::Integer(value)),
+            [Atom::Literal(value)] if !self.program.reassigned_globals(module).contains(&name) => {
+                (self.integer_constant(value), Known::Integer(value))
+            }
             [Atom::Function(function)] if self.program[function].is_defined_once() => {
                 self.known_static(Static::Function(function))
             }

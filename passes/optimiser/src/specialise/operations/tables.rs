@@ -7,7 +7,7 @@ use nilpy_ir::machine::{Class, Condition, Operand, Relation, Width};
 
 use crate::inference::{Atom, Place, Type};
 use crate::specialise::emit::{compare, equal};
-use crate::specialise::state::{Cell, Content, Slot};
+use crate::specialise::state::{Cell, Computation, Content, Hold, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
 /// One primitive for each form of key: a word, a string, a variant, and a tuple's items.
@@ -111,6 +111,30 @@ impl Specialiser<'_, '_> {
         self.load_entry(entry)
     }
 
+    /// Runs `body` with the dict inside a `defaultdict`, a `Counter` or the like. Goes on for anything else.
+    pub(super) fn through_mapping(
+        &mut self,
+        object: Slot,
+        body: impl FnOnce(&mut Self, Slot) -> Flow<Slot>,
+    ) -> Flow<()> {
+        let guess = self.path[object].guess;
+        let is_expected = self.guesses.atoms(guess).iter().any(|atom| matches!(atom, Atom::Mapping(_)));
+        if !is_expected || !matches!(self.content(object), Content::Variant { tags, .. } if tags.has(Tag::Instance)) {
+            return Some(());
+        }
+        let (tag, payload) = self.parts(object);
+        let dict = self.path.known.result_of(Computation::DictBehind(tag, payload)).unwrap_or_else(|| {
+            let [dict] = self.primitive(Primitive::DictBehind, &[tag, payload], Class::Word);
+            self.path.known.remember(Computation::DictBehind(tag, payload), dict);
+            dict
+        });
+        self.when(equal(dict, 0).negated(), |s| {
+            // The object keeps it for as long as the instruction lasts.
+            let dict = s.scratch(Val::held(Content::tagged(Tag::Dict, dict), Hold::Stable).guessed(guess));
+            body(s, dict)
+        })
+    }
+
     /// `dict.get(key, default)`
     pub(super) fn dict_item_or(&mut self, dict: Slot, key: Slot, default: Option<Slot>) -> Flow<Slot> {
         let absent = |s: &mut Self| default.or_else(|| s.none());
@@ -125,7 +149,7 @@ impl Specialiser<'_, '_> {
         self.receive(found, nilpy_abi::plan::Then::Nothing)
     }
 
-    /// `dict.setdefault(key, default)`. Goes on where the runtime has to make the call.
+    /// Goes on where the key is absent, or is not plain.
     pub(super) fn existing_dict_item(&mut self, dict: Slot, key: Slot) -> Flow<()> {
         if !self.is_plain_key(key)? {
             return Some(());
