@@ -11,11 +11,11 @@ const SHRINKING_STEPS: usize = 400;
 
 /// The default build runs every batch. The other ways of running are slower to compare, and take turns.
 fn configurations(batch: usize) -> Vec<Configuration> {
-    let mut all = vec![Configuration::Default { target: Target::HOST, check: batch % 4 == 0 }];
-    if batch % 16 == 0 {
+    let mut all = vec![Configuration::Default { target: Target::HOST, check: batch.is_multiple_of(4) }];
+    if batch.is_multiple_of(16) {
         all.extend([Configuration::Interpreter, Configuration::Generic(Target::HOST)]);
     }
-    for target in other_targets().filter(|_| batch % 64 == 0) {
+    for target in other_targets().filter(|_| batch.is_multiple_of(64)) {
         all.extend([Configuration::Generic(target), Configuration::Default { target, check: true }]);
     }
     all

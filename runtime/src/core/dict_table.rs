@@ -7,7 +7,7 @@ use nilpy_abi::Tag;
 
 use super::{Borrowed, PyResult, Slot, Trace, Value, Visitor};
 
-/// Up to this many entries are simply scanned.
+/// A table that is made for up to this many entries has no index, and is scanned.
 const MOST_SCANNED: usize = 8;
 const LEAST_ROOM: usize = 5;
 /// In place of a value's tag: the payload points to a slot.
@@ -181,7 +181,8 @@ impl Table {
     /// With an empty index, and entries that are yet to be linked.
     #[inline]
     fn around(mut entries: Vec<Entry>, capacity: usize, room: usize) -> Self {
-        let cells = if capacity <= MOST_SCANNED { 0 } else { (capacity + capacity / 2 + 2).next_power_of_two() };
+        let least_cells = (capacity + capacity / 2 + 2).max((room * 3).div_ceil(2));
+        let cells = if capacity <= MOST_SCANNED { 0 } else { least_cells.next_power_of_two() };
         let most = u32::try_from(room.max(cells * 2 / 3)).unwrap_or_else(|_| crate::process::out_of_memory());
         entries.shrink_to(most as usize);
         Self { entries, index: vec![0; cells].into(), room: room as u32, spare: most - room as u32, first: 0 }
@@ -295,7 +296,7 @@ impl Table {
             entries.retain(|entry| entry.key().is_some());
             entries.splice(0..0, std::iter::repeat_with(Entry::default).take(gap));
         }
-        *self = Self::around(entries, room, room);
+        *self = Self::around(entries, length * 2 + gap, room);
         (gap..gap + length).for_each(|position| self.link(self.entries[position].hash(), position));
         self.first = gap as u32;
         self.room -= self.first;

@@ -32,12 +32,22 @@ fn call_object(callee: &Value, args: Args) -> PyResult {
         return call_on(&method.function, &method.receiver, args);
     }
     if let Some(bound) = callee.exact::<BoundBuiltin>() {
-        return args.with_first(&bound.receiver, |args| bound.builtin.call(args));
+        return bound.call(args);
     }
     let method = callee.class().special(Special::Call);
     let method = method.ok_or_else(|| type_error!("'{}' object is not callable", callee.type_name()))?;
     let _guard = RecursionGuard::enter(" while calling a Python object")?;
     call_unbound(&method, callee, args)
+}
+
+impl BoundBuiltin {
+    #[inline(always)]
+    pub(crate) fn call(&self, args: Args) -> PyResult {
+        match args.values {
+            [] => self.builtin.call(std::slice::from_ref(&self.receiver).into()),
+            _ => args.with_first(&self.receiver, |args| self.builtin.call(args)),
+        }
+    }
 }
 
 /// `callee(first, *args)`.

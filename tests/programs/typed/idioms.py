@@ -115,3 +115,17 @@ print([z * k + 1 / (z + 0.5) - 2 for z in (1j, 2 + 3j) for k in (2, 0.5, 1j)], a
 attempt(lambda: [1j / zero for zero in (1, 0)])
 random.seed(3)
 print([random.getrandbits(bits) for bits in (0, 1, 32, 33) * 400][-4:], random.random())
+
+
+def forgiving(sequence):
+    seen = []
+    for index in -2**63, -4, -3, 0, 2, 3, 2**63 - 1:
+        try:
+            seen.append(sequence[index])
+            first, second = sequence[index:]
+        except (IndexError, ValueError) as error:
+            seen.append(str(error))
+    return seen
+
+
+print(forgiving([1, 2, 3]), forgiving((1, 2)), forgiving("abc"), forgiving([]))

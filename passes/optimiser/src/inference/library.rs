@@ -12,6 +12,19 @@ const MATH_FUNCTIONS: [&str; 16] = [
     "floor", "ceil",
 ];
 
+/// Whether `from module import *` gives the name, among those that inference knows.
+fn is_known_export(module: &str, name: &str) -> bool {
+    let names = match module {
+        "math" => return MATH_FUNCTIONS.contains(&name) || name == "pi",
+        "collections" => "Counter OrderedDict defaultdict deque namedtuple",
+        "heapq" => "heapify heappop heappush",
+        "itertools" => "chain combinations permutations product",
+        "random" => "choice randint random randrange uniform",
+        _ => "",
+    };
+    names.split(' ').any(|known| known == name)
+}
+
 impl Guesses<'_> {
     /// A global that the module never binds comes from a star import or from the built-ins.
     pub(super) fn unbound_global(&mut self, module: ModuleId, name: Name) -> Type {
@@ -20,9 +33,7 @@ impl Guesses<'_> {
                 Some(source) if self.program.binds_global(source, name) => {
                     return self.read(Place::Global(source, name));
                 }
-                None if *source == "math" && (MATH_FUNCTIONS.contains(&name.as_str()) || name.as_str() == "pi") => {
-                    return self.library_member("math".into(), name);
-                }
+                None if is_known_export(source, name.as_str()) => return self.library_member((*source).into(), name),
                 _ => {}
             }
         }

@@ -39,6 +39,13 @@ impl Specialiser<'_, '_> {
             .then_some((depth, handler))
     }
 
+    /// Ends the path with a primitive that is sure to raise.
+    pub(super) fn raise_by<T>(&mut self, which: Primitive, arguments: &[Operand]) -> Flow<T> {
+        self.out.graph[self.path.block].head.cold = true;
+        self.primitive::<0>(which, arguments, Class::Word);
+        self.raised()
+    }
+
     pub(super) fn catches_here(&self) -> bool {
         self.catcher().is_some()
     }
@@ -65,8 +72,7 @@ impl Specialiser<'_, '_> {
         let cause = cause.unwrap_or_else(|| self.scratch(Val::UNSET));
         [exception, cause].into_iter().try_for_each(|slot| self.evaluate(slot))?;
         let words = self.words(&[exception, cause]);
-        self.primitive::<0>(Primitive::Raise, &words, Class::Word);
-        self.raised()
+        self.raise_by(Primitive::Raise, &words)
     }
 
     /// Without an exception, it is the one being handled.

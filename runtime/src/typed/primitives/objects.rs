@@ -1,5 +1,6 @@
 //! Attributes, calls and the rare operations.
 
+use crate::classes::BoundBuiltin;
 use crate::native::BuiltinKind;
 use std::cell::OnceCell;
 
@@ -89,6 +90,7 @@ extern "C" fn call_borrowing(callee: Lent, arguments: Arguments, names: Option<&
     let args = Args::new(unsafe { &*arguments.values() }, names.and_then(Value::exact));
     match callee.as_builtin() {
         Some(builtin) if builtin.kind < BuiltinKind::Getter => builtin.call(args),
+        _ if let Some(bound) = callee.exact::<BoundBuiltin>() => bound.call(args),
         _ => call_with(&callee, args),
     }
 }

@@ -88,11 +88,9 @@ extern "C" fn locate_int<const ADDS: bool>(dict: &Dict, key: i64) -> i64 {
 
 #[inline(always)]
 extern "C" fn locate_str<const ADDS: bool>(dict: &Dict, key: &Str) -> i64 {
-    locate::<ADDS>(
-        dict,
-        key,
-        key.known_hash().and_then(|hash| dict.locate_same(Tag::Str, key.as_value().payload(), hash)),
-    )
+    // A large table is seldom searched for the very string that it holds, unless that is a constant.
+    let hash = key.known_hash().filter(|_| key.is_interned() || dict.len() <= 16);
+    locate::<ADDS>(dict, key, hash.and_then(|hash| dict.locate_same(Tag::Str, key.as_value().payload(), hash)))
 }
 
 extern "C" fn locate_value<const ADDS: bool>(dict: &Dict, key: Lent) -> i64 {

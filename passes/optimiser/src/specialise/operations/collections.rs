@@ -5,7 +5,7 @@ use nilpy_abi::layout::variant;
 use nilpy_abi::plan::Then;
 use nilpy_abi::primitive::Primitive;
 use nilpy_ir::core::{Collection, Point, Reg};
-use nilpy_ir::machine::Class;
+use nilpy_ir::machine::{Address, Class, Operand};
 
 use crate::program::Site;
 use crate::representation::Tags;
@@ -54,13 +54,27 @@ impl Specialiser<'_, '_> {
         }
     }
 
+    /// Also gives where the items will be.
+    fn arguments_to_unpack(&mut self, source: Slot, count: usize, star: Option<u32>) -> (Vec<Operand>, Address) {
+        let (mut arguments, memory) = (self.words(&[source]), self.stack(count.max(1)));
+        arguments.extend([self.address_of(memory), (count as i64).into(), star.map_or(-1, i64::from).into()]);
+        (arguments, memory)
+    }
+
     pub(super) fn unpack(&mut self, source: Slot, targets: &[Reg], star: Option<u32>) -> Flow<Slot> {
         let after = Site { point: Point(self.frame().point.0 + 1), ..self.site() };
         let guesses: Vec<_> = targets.iter().map(|&target| self.guesses.register(after, target)).collect();
         if star.is_none() {
             self.by_tag(source, &[Tag::Tuple, Tag::List], |s, tag| {
                 let length = s.size(source, tag);
-                s.guard(equal(length, targets.len() as i64))?;
+                let fits = equal(length, targets.len() as i64);
+                if s.catches_here() {
+                    s.when(fits.negated(), |s| {
+                        let (arguments, _) = s.arguments_to_unpack(source, targets.len(), star);
+                        s.raise_by(Primitive::Unpack, &arguments)
+                    })?;
+                }
+                s.guard(fits)?;
                 let items =
                     guesses.iter().zip(0..).map(|(&guess, index)| s.sequence_item(source, tag, index.into(), guess));
                 let items: Vec<Slot> = items.collect::<Flow<_>>()?;
@@ -68,8 +82,7 @@ impl Specialiser<'_, '_> {
             })?;
         }
         self.evaluate(source)?;
-        let (mut arguments, memory) = (self.words(&[source]), self.stack(targets.len().max(1)));
-        arguments.extend([self.address_of(memory), (targets.len() as i64).into(), star.map_or(-1, i64::from).into()]);
+        let (arguments, memory) = self.arguments_to_unpack(source, targets.len(), star);
         let [outcome, _] = self.primitive(Primitive::Unpack, &arguments, Class::Word);
         self.check_for_exception(outcome)?;
         let items: Vec<Slot> = (guesses.into_iter().zip(0..))

@@ -24,6 +24,14 @@ impl Specialiser<'_, '_> {
             _ => {
                 s.when_index(index, |s| {
                     let length = s.size(object, tag);
+                    if s.catches_here() {
+                        let (bits, doubled) = (s.signed(index)?.0, s.word(WordOp::Add, length, length));
+                        let shifted = s.word(WordOp::Add, bits, length);
+                        s.when(compare(Relation::AboveEqual, shifted, doubled), |s| {
+                            let words = s.words(&[object, index]);
+                            s.raise_by(Primitive::GetItem, &words)
+                        })?;
+                    }
                     let position = s.position(index, length)?;
                     s.sequence_item(object, tag, position, s.result_guess())
                 })?;

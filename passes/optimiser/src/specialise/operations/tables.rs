@@ -103,8 +103,7 @@ impl Specialiser<'_, '_> {
         if self.catches_here() {
             self.when(equal(entry, 0), |s| {
                 let words = s.words(&[key]);
-                s.primitive::<0>(Primitive::RaiseMissing, &words, Class::Word);
-                s.raised()
+                s.raise_by(Primitive::RaiseMissing, &words)
             })?;
         }
         self.guard(equal(entry, 0).negated())?;
