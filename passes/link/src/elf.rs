@@ -63,6 +63,9 @@ impl<'a> Elf<'a> {
     }
 
     pub fn append(&mut self, address: u64, page_size: u64, content: Segment) -> SectionId {
+        // perf takes all code to be as far from its offset in the file as the first segment is.
+        let first = self.0.segments.iter().find(|segment| segment.is_load()).map_or(0, |it| it.p_vaddr - it.p_offset);
+        let least_offset = if matches!(content, Segment::Code(_)) { address - first } else { 0 };
         let (name, flags, size, bytes) = match content {
             Segment::Code(bytes) => (".nilpy.text", elf::SHF_ALLOC | elf::SHF_EXECINSTR, bytes.len(), Some(bytes)),
             Segment::Constants(bytes) => (".nilpy.rodata", elf::SHF_ALLOC, bytes.len(), Some(bytes)),
@@ -76,7 +79,7 @@ impl<'a> Elf<'a> {
             None => (elf::SHT_NOBITS, SectionData::UninitializedData(size as u64)),
         };
         let segment = self.0.segments.add_load_segment(section.p_flags(), page_size);
-        section.sh_offset = segment.p_offset.next_multiple_of(page_size);
+        section.sh_offset = segment.p_offset.next_multiple_of(page_size).max(least_offset);
         segment.append_section_range(section);
         segment.sections.push(section.id());
         section.id()

@@ -93,7 +93,7 @@ fn dispatch(op: BinaryOp, is_in_place: bool, left: &Value, right: &Value) -> PyR
             list.repeated(count.max(0) as usize)?.into()
         }
         (View::Tuple(left), View::Tuple(right)) if op == BinaryOp::Add => left.joined(right).into(),
-        (View::Str(text), View::Int(count)) if op == BinaryOp::Multiply => text.repeat(count.max(0) as usize)?.into(),
+        (View::Str(text), View::Int(count @ 0..256)) if op == BinaryOp::Multiply => text.repeat(count as usize)?.into(),
         _ => Value::NOT_IMPLEMENTED,
     };
     if !result.is_not_implemented() {

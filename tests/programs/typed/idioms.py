@@ -129,3 +129,5 @@ def forgiving(sequence):
 
 
 print(forgiving([1, 2, 3]), forgiving((1, 2)), forgiving("abc"), forgiving([]))
+for count in -1, 2, 2**62:
+    attempt(lambda: "abc" * count)
