@@ -8,7 +8,6 @@
 // The macros name this crate by its path, here as elsewhere.
 extern crate self as nilpy_runtime;
 
-#[doc(hidden)]
 pub mod builtins;
 pub mod classes;
 pub mod codecs;

@@ -164,11 +164,11 @@ impl Inst {
         }
     }
 
-    /// Whether it must run even if nothing reads what it defines.
     pub fn is_line(&self) -> bool {
         matches!(self, Self::Line(_))
     }
 
+    /// Whether it must run even if nothing reads what it defines.
     pub fn has_effect(&self) -> bool {
         self.definitions().is_empty() || matches!(self, Self::Call(_) | Self::Checked { .. })
     }

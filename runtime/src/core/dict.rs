@@ -90,12 +90,7 @@ impl Dict {
         let found = self.table().find(
             hash,
             #[inline(always)]
-            |candidate| {
-                key.equals(candidate).unwrap_or_else(|| {
-                    is_sure = false;
-                    true
-                })
-            },
+            |candidate| key.ends_search_at(candidate, &mut is_sure),
         );
         is_sure.then_some(found)
     }

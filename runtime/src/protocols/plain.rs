@@ -14,6 +14,15 @@ pub trait PlainKey: Copy {
     fn key_hash(self) -> Option<i64>;
     fn equals(self, candidate: &Value) -> Option<bool>;
     fn to_value(self) -> Value;
+
+    /// A search ends at an equal key, or at one that only Python code could compare, which clears `is_sure`.
+    #[inline(always)]
+    fn ends_search_at(self, candidate: &Value, is_sure: &mut bool) -> bool {
+        self.equals(candidate).unwrap_or_else(|| {
+            *is_sure = false;
+            true
+        })
+    }
 }
 
 impl PlainKey for i64 {

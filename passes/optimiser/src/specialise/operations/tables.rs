@@ -138,8 +138,7 @@ impl Specialiser<'_, '_> {
     pub(super) fn dict_item_or(&mut self, dict: Slot, key: Slot, default: Option<Slot>) -> Flow<Slot> {
         let absent = |s: &mut Self| default.or_else(|| s.none());
         if self.is_plain_key(key)? {
-            let entry = self.entry(dict, key);
-            self.when(equal(entry, 0).negated(), |s| s.load_entry(entry))?;
+            self.existing_dict_item(dict, key)?;
             return absent(self);
         }
         let words = [vec![self.payload(dict)], self.words(&[key])].concat();
