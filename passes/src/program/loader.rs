@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::finder::{Finder, Found};
 use super::python::Python;
-use super::scan::{Import, Scan, scan};
+use super::scan::{Import, Scan, scan, used_names};
 use super::{Content, Module, NATIVE_MODULE, Program};
 use crate::module::front_end;
 use crate::{Cache, Mode, Options, Place, Problem, Toolchain};
@@ -21,6 +21,8 @@ use crate::{Cache, Mode, Options, Place, Problem, Toolchain};
 const IMPLIED: [&str; 3] = ["encodings", "copyreg", "warnings"];
 /// The library's functions import these only to test themselves, or for a desktop.
 const NOT_FOLLOWED: [&str; 6] = ["test", "tkinter", "idlelib", "turtle", "lib2to3", "pydoc_data"];
+/// The functions with which the library's modules test themselves, or serve as commands.
+const SELF_TESTS: [&str; 5] = ["_test", "test", "_main", "_script", "_selftest"];
 /// These imports are inside functions that nearly every user of the importer runs.
 const ALWAYS_RUN: [(&str, &str); 4] = [
     ("argparse", "shutil"),
@@ -69,8 +71,8 @@ struct Entry {
     compressed_source: Vec<u8>,
     scan: Scan,
     core: Option<core::Module>,
-    /// The modules that it imports, each with whether that can wait for a function of the library to run.
-    edges: Vec<(usize, bool)>,
+    /// The modules that it imports. Where that waits for a function of the library to run, its qualified name too.
+    edges: Vec<(usize, Option<String>)>,
     /// Its imports that lead to no module of ours, each with the name that fails.
     failures: Vec<(Import, String)>,
 }
@@ -208,7 +210,9 @@ impl Loader<'_> {
         let name = entry.qualify(import)?;
         let is_lazy = import.in_function && !entry.is_user && !ALWAYS_RUN.contains(&(&entry.name, &name));
         let top = |name: &str| name.split('.').next().unwrap_or_default().to_owned();
-        if is_lazy && NOT_FOLLOWED.contains(&&*top(&name)) && top(&name) != top(&entry.name) {
+        let is_self_test = SELF_TESTS.contains(&&*import.within)
+            && self.python().is_some_and(|python| python.is_in_own_library(&entry.path));
+        if is_lazy && (is_self_test || NOT_FOLLOWED.contains(&&*top(&name))) && top(&name) != top(&entry.name) {
             return None;
         }
         let mut package = None;
@@ -223,7 +227,7 @@ impl Loader<'_> {
                 return None;
             }
             let Some(found) = self.resolve(prefix, package) else { return Some(prefix.into()) };
-            self.graph.entries[importer].edges.push((found, is_lazy));
+            self.graph.entries[importer].edges.push((found, is_lazy.then(|| import.within.clone())));
             package = Some(found);
         }
         let (folders, is_user) =
@@ -231,7 +235,8 @@ impl Loader<'_> {
         let is_star = import.names == ["*"];
         for child in if is_star { self.finder.children(&folders) } else { import.names.clone() } {
             let found = self.resolve(&format!("{name}.{child}"), package);
-            self.graph.entries[importer].edges.extend(found.map(|found| (found, is_lazy || is_star && !is_user)));
+            let waits_for = (is_lazy || is_star && !is_user).then(|| import.within.clone());
+            self.graph.entries[importer].edges.extend(found.map(|found| (found, waits_for)));
         }
         None
     }
@@ -277,10 +282,16 @@ impl Loader<'_> {
     fn eager_importers(&self) -> Vec<Option<usize>> {
         let mut importers = vec![None; self.graph.entries.len()];
         importers[0] = Some(0);
+        let used: BTreeSet<&str> =
+            self.graph.entries.iter().filter_map(|entry| entry.core.as_ref()).flat_map(used_names).collect();
+        // A prefix will do, as `singledispatchmethod` calls `singledispatch`.
+        let is_used =
+            |name: &str| !name.is_empty() && used.range(name..).next().is_some_and(|used| used.starts_with(name));
+        let is_likely_to_run = |function: &String| function.split('.').filter(|&part| part != "<locals>").all(is_used);
         let mut pending = std::collections::VecDeque::from([0]);
         while let Some(index) = pending.pop_front() {
-            for &(target, is_lazy) in &self.graph.entries[index].edges {
-                if !is_lazy && importers[target].is_none() {
+            for &(target, ref waits_for) in &self.graph.entries[index].edges {
+                if waits_for.as_ref().is_none_or(is_likely_to_run) && importers[target].is_none() {
                     importers[target] = Some(index);
                     pending.push_back(target);
                 }

@@ -3,8 +3,8 @@
 //! | A module that is | Is carried as |
 //! |---|---|
 //! | beside the main file, or in a package there | core IR, for the optimiser |
-//! | in the library, and imported by the user's code or at the top level of such a module | cached generic bodies |
-//! | only imported inside the library's functions | compressed source, for the eval library |
+//! | in the library, and imported by the user's code, by a function that it names, or at the top level of such a module | cached generic bodies |
+//! | only imported inside the library's other functions | compressed source, for the eval library |
 
 mod finder;
 mod loader;

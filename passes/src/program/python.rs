@@ -40,6 +40,14 @@ impl Python {
         })
     }
 
+    /// Whether the file is CPython's own, and not an installed package's.
+    pub fn is_in_own_library(&self, file: &Path) -> bool {
+        let is_for_packages =
+            |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().ends_with(b"-packages"));
+        let library = self.path.iter().find(|folder| folder.join("os.py").is_file());
+        library.is_some_and(|library| file.starts_with(library)) && !file.ancestors().any(is_for_packages)
+    }
+
     /// The modules that it has in C, outside packages.
     pub fn native_modules(&self) -> Vec<String> {
         let files = self.path.iter().flat_map(|folder| super::finder::file_names(folder));

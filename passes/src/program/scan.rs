@@ -30,6 +30,8 @@ pub struct Import {
     pub line: u32,
     pub column: u32,
     pub in_function: bool,
+    /// The qualified name of the code that it is in.
+    pub within: String,
     pub in_try: bool,
     /// It is an `import` statement that its module or function cannot end without running.
     pub is_certain: bool,
@@ -82,6 +84,12 @@ pub fn scan(module: &Module) -> Scan {
     scan
 }
 
+/// Every global, attribute and module that the code reads.
+pub fn used_names(module: &Module) -> impl Iterator<Item = &str> {
+    let blocks = module.codes.values().flat_map(|code| code.graph.iter());
+    blocks.flat_map(|(_, block)| &block.insts).filter_map(|inst| loaded_name(&inst.op))
+}
+
 fn text(constant: &Constant) -> Option<&str> {
     if let Constant::Str(text) = constant { Some(text) } else { None }
 }
@@ -109,6 +117,7 @@ fn import_of<'c>(code: &'c Code, inst: &'c Inst, name_of: impl Fn(Operand) -> Op
         line,
         column,
         in_function: !matches!(code.kind, CodeKind::Module | CodeKind::Class),
+        within: code.qualified_name.to_string(),
         ..Import::default()
     };
     match &inst.op {
