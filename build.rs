@@ -112,6 +112,7 @@ fn link(linker: &str, library: &Path, main: &str, has_modules: bool, image: &Pat
     let mut command = Command::new(linker);
     command.args(["-static", "-no-pie", "-Wl,--gc-sections,--strip-debug,-z,noexecstack"]);
     command.arg(format!("-Wl,--undefined={main},--defsym=main={main}"));
+    command.arg("-Wl,--script=runtime/image/unwinding.ld");
     command.args(has_modules.then_some("-Wl,--script=runtime/image/modules.ld"));
     // Nothing refers to the exports, so the linker would not look for them.
     command.arg("-Wl,--whole-archive").arg(library).arg("-Wl,--no-whole-archive");
