@@ -39,6 +39,13 @@ pub struct Function {
     pub exit_handler: u64,
 }
 
+impl Function {
+    /// Only code that speculates is worth size, or time to compile.
+    pub fn is_hot(&self) -> bool {
+        !self.exits.is_empty()
+    }
+}
+
 pub type ExitId = Idx<Exit>;
 
 /// A rare way out: calls the exit handler with the bits of `values`, and returns its result from the function.

@@ -194,7 +194,7 @@ impl<E: Encoder> Emitter<'_, E> {
                 let call =
                     Call { callee, arguments: vec![counter.into()], results: Vec::new(), site: None, rare: true };
                 // In line, the call takes half the bytes, and a taken branch.
-                if cold || this.function.exits.is_empty() {
+                if cold || !this.function.is_hot() {
                     this.encoder.jump(Some(!zero), back);
                     this.call(&call, live);
                 } else {

@@ -27,8 +27,14 @@ impl Register {
         Self { class: Class::Double, number }
     }
 
+    pub(crate) const COUNT: usize = 64;
+
+    pub(crate) const fn index(self) -> usize {
+        self.class as usize * 32 + self.number as usize
+    }
+
     const fn bit(self) -> u64 {
-        1 << (self.class as u8 * 32 + self.number)
+        1 << self.index()
     }
 }
 
@@ -52,6 +58,10 @@ impl Registers {
 
     pub const fn intersection(self, other: Self) -> Self {
         Self(self.0 & other.0)
+    }
+
+    pub const fn has(self, register: Register) -> bool {
+        self.0 & register.bit() != 0
     }
 
     /// Adds the place, if it is a register.

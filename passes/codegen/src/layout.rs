@@ -14,8 +14,7 @@ pub struct Placed {
 }
 
 pub fn run(function: &mut Function) -> Vec<Placed> {
-    // Only code that speculates is hot enough to trade size for speed.
-    let tuned = !function.exits.is_empty();
+    let tuned = function.is_hot();
     let graph = &mut function.graph;
     thread_jumps(graph);
     if tuned {

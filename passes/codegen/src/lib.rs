@@ -3,6 +3,7 @@
 
 mod allocate;
 mod assembly;
+mod copies;
 mod emit;
 mod encoder;
 mod exits;
@@ -26,6 +27,9 @@ pub fn compile<E: Encoder>(mut function: Function) -> Object {
     let constants = simplify::run(&mut function);
     order::run(&mut function);
     let frame = allocate::run::<E>(&mut function, &constants);
+    if function.is_hot() {
+        copies::run::<E>(&mut function, &frame);
+    }
     let sequence = layout::run(&mut function);
     emit::run::<E>(&function, &frame, &sequence)
 }

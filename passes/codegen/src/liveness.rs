@@ -27,10 +27,19 @@ impl<'a> Liveness<'a> {
 
     /// For each instruction of the block, the registers whose contents must outlast it.
     pub fn across(&self, id: BlockId) -> Vec<Registers> {
-        let mut across = Vec::with_capacity(self.function.graph[id].insts.len());
-        self.walk(id, |live| across.push(live));
-        across.reverse();
+        let mut across = self.after(id);
+        for (live, inst) in across.iter_mut().zip(&self.function.graph[id].insts) {
+            inst.definitions().iter().for_each(|&value| live.remove(self.frame.place(value)));
+        }
         across
+    }
+
+    /// The same, with those that it writes and that are read later.
+    pub fn after(&self, id: BlockId) -> Vec<Registers> {
+        let mut after = Vec::with_capacity(self.function.graph[id].insts.len());
+        self.walk(id, |live| after.push(live));
+        after.reverse();
+        after
     }
 
     /// Goes backwards through a block, and gives what is live on entry.
@@ -42,8 +51,8 @@ impl<'a> Liveness<'a> {
         self.read(&block.end, &mut live);
         for inst in block.insts.iter().rev() {
             self.read_exit(Inst::exit(inst), &mut live);
-            inst.definitions().iter().for_each(|&value| live.remove(self.frame.place(value)));
             visit(live);
+            inst.definitions().iter().for_each(|&value| live.remove(self.frame.place(value)));
             self.read(inst, &mut live);
         }
         live
