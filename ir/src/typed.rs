@@ -41,10 +41,11 @@ pub enum Inst {
         payload: Value,
         tag: Option<Value>,
     },
-    /// Takes one from it, and frees the object at zero.
+    /// Takes one from it. At zero, gives the object to the primitive.
     Release {
         payload: Value,
         tag: Option<Value>,
+        at_zero: Primitive,
     },
     /// An uninitialised block that the cycle collector knows of.
     Allocate {
@@ -105,7 +106,10 @@ impl Display for Inst {
         match self {
             Self::Machine(inst) => inst.fmt(f),
             Self::Retain { payload, tag } => write!(f, "retain {}{}", Operand::from(*payload), if_counted(tag)),
-            Self::Release { payload, tag } => write!(f, "release {}{}", Operand::from(*payload), if_counted(tag)),
+            Self::Release { payload, tag, at_zero } => {
+                let verb = if *at_zero == Primitive::Park { "give_back" } else { "release" };
+                write!(f, "{verb} {}{}", Operand::from(*payload), if_counted(tag))
+            }
             Self::Allocate { dst, bytes } => write!(f, "{} = allocate {bytes}", Operand::from(*dst)),
             Self::Primitive { which, arguments, results, .. } => {
                 if !results.is_empty() {

@@ -85,10 +85,10 @@ impl Lowering<'_> {
                 amount: 1,
                 when: Self::is_counted(tag),
             },
-            typed::Inst::Release { payload, tag } => Inst::CountDown {
+            typed::Inst::Release { payload, tag, at_zero } => Inst::CountDown {
                 counter: payload,
                 when: Self::is_counted(tag),
-                on_zero: self.addresses.primitives[Primitive::Free as usize],
+                on_zero: self.addresses.primitives[at_zero as usize],
             },
             typed::Inst::Allocate { dst, bytes } => return self.allocate(dst, bytes as i32),
             typed::Inst::Primitive { which, arguments, results, site, rare } => Inst::Call(Call {

@@ -94,7 +94,12 @@ pub mod list {
     pub const CAPACITY: i32 = 24;
     /// In a mixed list, points to one byte per item, with the same capacity.
     pub const TAGS: i32 = 32;
-    pub const SIZE: i32 = 40;
+    /// `u8`: for how many payloads the list's own block has room, from `INLINE` on. It is odd.
+    pub const ROOM: i32 = 7;
+    pub const INLINE: i32 = 40;
+    pub const MOST_INLINE: i32 = 13;
+    /// The room of a list that starts empty.
+    pub const FIRST_ROOM: i32 = 5;
     pub const MIXED: u8 = 0xff;
 }
 

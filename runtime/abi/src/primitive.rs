@@ -61,6 +61,12 @@ primitives! {
     GenericEntry: Any,
     /// `(object)`, whose count has reached zero.
     Free: Any,
+    FreeStr: Any,
+    FreeTuple: Any,
+    FreeList: Any,
+    FreeInstance: Any,
+    /// `(object)`, whose count has reached zero, is kept until the next safe point.
+    Park: Contained,
     /// `(size)` gives the first block of a refilled free list.
     Refill: Contained,
 
@@ -91,11 +97,14 @@ primitives! {
     GetSlice: Any,
     /// `(object, three bounds and the value in memory)`
     SetSlice: Any,
-    /// `(list, start, stop, step)`, with bounds as words that may be out of range.
+    /// `(list, start, stop)`, with bounds as words that may be out of range.
     ListSlice: Contained,
+    ListSliceBackwards: Contained,
+    /// `(list, start, stop, step)`
+    ListSliceStepping: Contained,
     /// `(text, start, stop)`
     StrSlice: Contained,
-    /// `(list, start, stop, another list)`
+    /// `(list, start, stop, another list)` takes over the last.
     ListSplice: Any,
     /// `(left, right)` takes over both, and reuses what nothing else refers to.
     ListJoin: Contained,
@@ -131,6 +140,17 @@ primitives! {
 
     /// `(list, item)` takes over the item.
     ListAppend: Contained,
+    /// `(list, index, item)` takes over the item.
+    ListInsert: Contained,
+    /// `(list, position)` takes out the item at a position that is within the list.
+    ListRemove: Contained,
+    /// `(list, item)` gives 1 or 0; see [`UNSURE`].
+    ListHas: Contained,
+    /// `(value, static of a native method, tag)` gives the receiver, if the value is that method bound to something with
+    /// that tag; or else null.
+    ReceiverOf: Contained,
+    /// `(static of the names, values in memory)` gives a dict for `**kwargs`.
+    BuildKeywords: Contained,
     /// `(list)` gives it a tag for each item, and leaves its payloads where they are.
     ListMix: Contained,
     /// `(object)` gives the dict inside an instance whose class leaves subscripts and `in` to it, or null.

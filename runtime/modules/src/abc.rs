@@ -66,7 +66,7 @@ impl AbcData {
     fn decide(&self, abstract_class: &Value, class: &Value) -> PyResult<bool> {
         match call_method(abstract_class, name!("__subclasshook__"), args![class])?.view() {
             View::Bool(answer) => return Ok(answer),
-            View::Other => {}
+            View::NotImplemented => {}
             _ => {
                 return Err(error!(
                     AssertionError,

@@ -109,10 +109,7 @@ impl Builtins {
             Tag::Str => Err(type_error!("sum() can't sum strings [use ''.join(seq) instead]")),
             Tag::Bytes => Err(type_error!("sum() can't sum bytes [use b''.join(seq) instead]")),
             Tag::ByteArray => Err(type_error!("sum() can't sum bytearray [use b''.join(seq) instead]")),
-            _ => items.try_fold(start, |total, item| {
-                let item = item?;
-                plain_arithmetic(BinaryOp::Add, &total, &item).map_or_else(|| binary(BinaryOp::Add, &total, &item), Ok)
-            }),
+            _ => items.try_fold(start, |total, item| binary(BinaryOp::Add, &total, &item?)),
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::state::{Request, STATE};
 
-use super::pool::{GRANULE, LARGEST_SMALL, POOL};
+use super::pool::{GRANULE, LARGEST_SMALL, POOL, medium_class};
 
 /// Small enough that `malloc` serves it from its heap, not with a system call of its own.
 const SMALL_CHUNK: usize = 64 << 10;
@@ -82,17 +82,32 @@ pub(super) fn plan_next_collection(growth_factor: usize) {
     HELD_LIMIT.store(HELD.load(Relaxed) * growth_factor as isize + LEAST_GROWTH, Relaxed);
 }
 
+/// What to ask the system for.
+#[inline(always)]
+fn padded(layout: Layout) -> Layout {
+    let size = medium_class(layout).map_or(layout.size(), |(_, size)| size);
+    Layout::from_size_align(size, layout.align()).unwrap_or(layout)
+}
+
 #[inline(never)]
 fn allocate_large(layout: Layout) -> *mut u8 {
-    // SAFETY: no layout given to an allocator is empty.
-    prefer_huge_pages(accounted(unsafe { System.alloc(layout) }, layout.size() as isize), layout.size())
+    let spare = medium_class(layout).and_then(|(class, _)| POOL.with(|pool| pool.take_spare(class)));
+    spare.unwrap_or_else(|| {
+        let layout = padded(layout);
+        // SAFETY: no layout given to an allocator is empty.
+        prefer_huge_pages(accounted(unsafe { System.alloc(layout) }, layout.size() as isize), layout.size())
+    })
 }
 
 #[inline(never)]
 unsafe fn free_large(block: *mut u8, layout: Layout) {
-    account(-(layout.size() as isize));
-    // SAFETY: the caller's block came from the system with this layout.
-    unsafe { System.dealloc(block, layout) }
+    // SAFETY: the caller's block came from the system with this layout, padded.
+    unsafe {
+        if !medium_class(layout).is_some_and(|(class, _)| POOL.with(|pool| pool.keep_spare(block, class))) {
+            account(-(padded(layout).size() as isize));
+            System.dealloc(block, padded(layout));
+        }
+    }
 }
 
 pub(super) struct Allocator;
@@ -125,7 +140,7 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's layout; a block that was allocated has that size.
         unsafe {
-            if size_class(layout.size(), layout.align()).is_none() {
+            if size_class(layout.size(), layout.align()).is_none() && medium_class(layout).is_none() {
                 return prefer_huge_pages(
                     accounted(System.alloc_zeroed(layout), layout.size() as isize),
                     layout.size(),
@@ -142,14 +157,16 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the block came from `alloc` with this layout, and the copy fits both blocks.
         unsafe {
+            let wanted = Layout::from_size_align_unchecked(size, layout.align());
             match (size_class(layout.size(), layout.align()), size_class(size, layout.align())) {
-                (None, None) => prefer_huge_pages(
-                    accounted(System.realloc(block, layout, size), size as isize - layout.size() as isize),
-                    size,
-                ),
-                (old, new) if old == new => block,
+                (None, None) if padded(layout) == padded(wanted) => block,
+                (None, None) if medium_class(wanted).is_none() => {
+                    let growth = size as isize - padded(layout).size() as isize;
+                    prefer_huge_pages(accounted(System.realloc(block, padded(layout), size), growth), size)
+                }
+                (old @ Some(_), new) if old == new => block,
                 _ => {
-                    let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+                    let moved = self.alloc(wanted);
                     if !moved.is_null() {
                         moved.copy_from_nonoverlapping(block, layout.size().min(size));
                         self.dealloc(block, layout);

@@ -90,9 +90,9 @@ impl Dict {
         let found = self.table().find(
             hash,
             #[inline(always)]
-            |candidate| key.ends_search_at(candidate, &mut is_sure),
+            |entry| entry.key().is_some_and(|candidate| key.ends_search_at(&candidate, &mut is_sure)),
         );
-        is_sure.then_some(found)
+        is_sure.then_some(found.map(|(position, _)| position))
     }
 
     /// For compiled code: where the key's value is, or 0. With `ADDS`, a key that is absent is added, with `None`.
@@ -107,12 +107,39 @@ impl Dict {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn is_indexed(&self) -> bool {
+        self.table().is_indexed()
+    }
+
     /// Likewise, if no key has the hash, or the first that does is this very one.
     #[inline(always)]
-    pub(crate) fn locate_same(&self, tag: Tag, payload: u64, hash: i64) -> Option<usize> {
-        let Some(position) = self.table().find(KeyHash::new(hash), |_| true) else { return Some(0) };
+    pub(crate) fn locate_same(&self, key: &Value, hash: i64) -> Option<usize> {
+        let Some((position, entry)) = self.table().find(KeyHash::new(hash), |_| true) else { return Some(0) };
+        key.exact::<Str>().into_iter().for_each(|text| text.last_position().set(position as u8));
+        entry.has_key(key.tag(), key.payload()).then(|| entry.address())
+    }
+
+    /// Likewise, if this very string is where it was last found.
+    #[inline(always)]
+    pub(crate) fn locate_again(&self, key: &Str) -> Option<usize> {
+        self.find_again(key).map(|(_, entry)| entry.address())
+    }
+
+    #[inline(always)]
+    fn find_again(&self, key: &Str) -> Option<(usize, &Entry)> {
+        let position = usize::from(key.last_position().get());
         let entry = self.table().entries.get(position)?;
-        entry.key().is_some_and(|key| key.tag() == tag && key.payload() == payload).then(|| entry.address())
+        entry.has_key(Tag::Str, std::ptr::from_ref(key) as u64).then_some((position, entry))
+    }
+
+    #[inline(always)]
+    fn find_text(&self, key: &Str) -> Option<Option<usize>> {
+        let search = || {
+            let found = self.find_plainly(key, KeyHash::new(key.hash()))?;
+            Some(found.inspect(|&position| key.last_position().set(position as u8)))
+        };
+        self.find_again(key).map_or_else(search, |(position, _)| Some(Some(position)))
     }
 
     #[inline(never)]
@@ -126,8 +153,10 @@ impl Dict {
     fn find_by_comparing(&self, key: &Value, hash: KeyHash) -> PyResult<Option<usize>> {
         let mut different: Vec<Value> = Vec::new();
         loop {
-            let is_untried = |candidate: &Value| !different.iter().any(|other| other.is(candidate));
-            let Some(position) = self.table().find(hash, is_untried) else { return Ok(None) };
+            let is_untried = |entry: &Entry| {
+                entry.key().is_some_and(|candidate| !different.iter().any(|other| other.is(&candidate)))
+            };
+            let Some((position, _)) = self.table().find(hash, is_untried) else { return Ok(None) };
             let candidate = self.key_at(position);
             if !equal(&candidate, key)? {
                 different.push(candidate);
@@ -209,7 +238,7 @@ impl Dict {
             View::Int(number) => {
                 PlainKey::key_hash(number).and_then(|hash| self.find_plainly(number, KeyHash::new(hash)))
             }
-            View::Str(text) => self.find_plainly(text, KeyHash::new(text.hash())),
+            View::Str(text) => self.find_text(text),
             _ => None,
         };
         found.map_or_else(|| self.position_of_any(key), Ok)
@@ -308,6 +337,13 @@ impl Dict {
     pub fn move_to_back(&self, position: usize) {
         let entry = self.table().remove(position);
         self.table().push(entry, self.len() - 1);
+    }
+
+    /// Before adding up to so many keys, so that a small dict is moved only once.
+    pub(crate) fn expect(&self, extra: usize) {
+        if !self.is_indexed() && extra <= 8 {
+            self.table().entries.reserve_exact(extra);
+        }
     }
 
     pub fn copy(&self) -> Ref<Self> {

@@ -5,10 +5,12 @@ use std::mem::{ManuallyDrop, transmute};
 
 use nilpy_abi::Tag;
 
-use super::{Borrowed, PyResult, Slot, Trace, Value, Visitor};
+use super::{Borrowed, PyResult, Slot, Str, Trace, Value, Visitor};
 
 /// A table that is made for up to this many entries has no index, and is scanned.
 const MOST_SCANNED: usize = 8;
+/// Nor has one that grows to this many with names for keys, as a name remembers where it was last found.
+const MOST_NAMES_SCANNED: usize = 21;
 const LEAST_ROOM: usize = 5;
 /// In place of a value's tag: the payload points to a slot.
 const FORWARDED: u8 = 0xfe;
@@ -69,6 +71,12 @@ impl Entry {
     #[inline(always)]
     pub fn key(&self) -> Option<Borrowed<'_>> {
         self.part((self.word >> 8) as u8, self.key)
+    }
+
+    /// Whether its key is this very value.
+    #[inline(always)]
+    pub fn has_key(&self, tag: Tag, payload: u64) -> bool {
+        self.key == payload && (self.word >> 8) as u8 == tag as u8
     }
 
     #[inline(always)]
@@ -153,7 +161,6 @@ impl Trace for Entry {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Table {
     pub entries: Vec<Entry>,
     /// A power of two of cells, or none. Below the mask, a position plus one; above it, bits of the hash.
@@ -165,6 +172,13 @@ pub(super) struct Table {
     spare: u32,
     /// No entry before this is in use.
     first: u32,
+}
+
+impl Default for Table {
+    #[inline]
+    fn default() -> Self {
+        Self { entries: Vec::new(), index: Box::default(), room: LEAST_ROOM as u32, spare: 0, first: 0 }
+    }
 }
 
 /// How many entries CPython's table takes, when it is asked for one of this size.
@@ -217,17 +231,18 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn find(&self, hash: KeyHash, mut is_wanted: impl FnMut(&Value) -> bool) -> Option<usize> {
-        if self.index.is_empty() {
-            for (position, entry) in self.entries.iter().enumerate() {
-                if entry.hash() == hash
-                    && let Some(key) = entry.key()
-                    && is_wanted(&key)
-                {
-                    return Some(position);
-                }
-            }
-            return None;
+    pub fn is_indexed(&self) -> bool {
+        !self.index.is_empty()
+    }
+
+    /// The first entry with the hash that is wanted, and its position. It may be asked about a hole, whose hash is 0.
+    #[inline(always)]
+    pub fn find(&self, hash: KeyHash, mut is_wanted: impl FnMut(&Entry) -> bool) -> Option<(usize, &Entry)> {
+        if !self.is_indexed() {
+            return self.entries.iter().enumerate().find(
+                #[inline(always)]
+                |(_, entry)| entry.hash() == hash && is_wanted(entry),
+            );
         }
         let bits = hash.scrambled() & !self.mask();
         self.probe(
@@ -240,7 +255,7 @@ impl Table {
                 // Other hash bits put the position out of range.
                 let position = (cell ^ bits).wrapping_sub(1) as usize;
                 let entry = self.entries.get(position)?;
-                (entry.hash() == hash && is_wanted(&*entry.key()?)).then_some(Some(position))
+                (entry.hash() == hash && is_wanted(entry)).then_some(Some((position, entry)))
             },
         )
     }
@@ -296,7 +311,9 @@ impl Table {
             entries.retain(|entry| entry.key().is_some());
             entries.splice(0..0, std::iter::repeat_with(Entry::default).take(gap));
         }
-        *self = Self::around(entries, length * 2 + gap, room);
+        let is_name = |entry: &Entry| entry.key().is_some_and(|key| key.exact().is_some_and(Str::is_interned));
+        let is_record = room <= MOST_NAMES_SCANNED && entries.iter().all(is_name);
+        *self = Self::around(entries, if is_record { 0 } else { length * 2 + gap }, room);
         (gap..gap + length).for_each(|position| self.link(self.entries[position].hash(), position));
         self.first = gap as u32;
         self.room -= self.first;

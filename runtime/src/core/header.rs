@@ -13,7 +13,7 @@ pub struct Header {
     pub(super) count: Cell<u32>,
     pub(super) tag: Tag,
     flags: Cell<u8>,
-    /// An instance's shape, a list's strategy or a string's width.
+    /// An instance's shape; or two bytes, which lists and strings give their own meanings.
     pub(super) detail: Cell<u16>,
 }
 
@@ -38,6 +38,12 @@ impl Header {
     pub(super) const fn new(tag: Tag) -> Self {
         let count = if tag.is_counted() { 1 } else { Self::IMMORTAL };
         Self { count: Cell::new(count), tag, flags: Cell::new(0), detail: Cell::new(0) }
+    }
+
+    #[inline(always)]
+    pub(super) fn detail_bytes(&self) -> &[Cell<u8>; 2] {
+        // SAFETY: a cell is laid out as its content.
+        unsafe { &*self.detail.as_ptr().cast() }
     }
 
     #[inline]

@@ -66,12 +66,18 @@ pub(super) fn allocate(size: usize) -> Object {
 
 #[inline(always)]
 pub(super) fn try_allocate(size: usize) -> Option<Object> {
-    audit::count_allocation();
     if size > LARGEST_SMALL {
         return allocate_large(size);
     }
+    Some(take_free(size).unwrap_or_else(|| refill(size)))
+}
+
+/// A block of a small size, if one is at hand.
+#[inline(always)]
+pub(super) fn take_free(size: usize) -> Option<Object> {
+    audit::count_allocation();
     let list = &STATE.free_lists[size.div_ceil(GRANULE)];
-    let Some(block) = list.get() else { return Some(refill(size)) };
+    let block = list.get()?;
     // SAFETY: a block on a free list holds its link.
     list.set(unsafe { block.as_ref().next });
     Some(block.cast())

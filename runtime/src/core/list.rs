@@ -1,26 +1,29 @@
 //! The storage of `list`: payloads in one array, and either one tag for them all or an array of tags.
 //!
+//! A list that starts short has its payloads in its own block, until it outgrows that.
+//!
 //! Invariant: the first `length` payloads, each with its tag, are values that the list owns.
 
-use super::memory::copy_words;
+use super::memory::{FEW_WORDS, copy_few_words, copy_words};
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::ptr::null_mut;
+use std::ptr::{NonNull, null_mut};
 
 use nilpy_abi::{Tag, layout};
 
 use super::allocator::Allocator;
-use super::header::Header;
+use super::header::{Header, Object};
 use super::reference::{assert_layout, headed};
 use super::release::drop_content;
 use super::{Borrowed, PyResult, Ref, Str, Trace, Value, Visitor, heap};
 use crate::exceptions::memory_error;
 use crate::process::out_of_memory;
-use crate::protocols::{less, plainly_less};
+use crate::protocols::{less, plainly_equal, plainly_less};
 
 const MIXED: u8 = layout::list::MIXED;
+const MOST_INLINE: usize = layout::list::MOST_INLINE as usize;
 
 #[repr(C)]
 pub struct List {
@@ -33,7 +36,8 @@ pub struct List {
 
 headed!(List, Tag::List);
 assert_layout!(List, list, length: LENGTH, payloads: PAYLOADS, capacity: CAPACITY, tags: TAGS);
-const _: () = assert!(layout::list::STRATEGY == layout::header::SHAPE);
+const _: () =
+    assert!(layout::list::STRATEGY == layout::header::SHAPE && size_of::<List>() == layout::list::INLINE as usize);
 
 /// Moves an array to a new, larger capacity.
 #[inline(always)]
@@ -62,29 +66,81 @@ impl List {
         }
     }
 
-    #[inline]
-    pub fn new() -> Ref<Self> {
-        heap::place(Self::blank())
+    /// The size of a block with room for so many payloads.
+    #[inline(always)]
+    fn size_for(room: usize) -> usize {
+        size_of::<Self>() + room * size_of::<u64>()
     }
 
+    /// # Safety
+    /// The block is fresh, and has that room. The strategy is not `MIXED`.
+    #[inline(always)]
+    unsafe fn in_block(block: Object, room: usize, strategy: u8) -> Ref<Self> {
+        let list = Self::blank();
+        list.header.detail.set(u16::from_le_bytes([strategy, room as u8]));
+        list.capacity.set(room);
+        // SAFETY: the caller's promise.
+        unsafe {
+            list.payloads.set(block.cast::<Self>().add(1).as_ptr().cast());
+            block.cast().write(list);
+            Ref::from_object(block)
+        }
+    }
+
+    #[inline]
+    pub fn new() -> Ref<Self> {
+        Self::with_capacity(layout::list::FIRST_ROOM as usize)
+    }
+
+    #[inline(always)]
     pub fn with_capacity(capacity: usize) -> Ref<Self> {
-        let list = Self::new();
-        if capacity != 0 {
+        // An odd number of words fills the block's last granule.
+        let room = if capacity <= MOST_INLINE { capacity | 1 } else { 1 };
+        // SAFETY: the block was sized for that room.
+        let list = unsafe { Self::in_block(heap::allocate(Self::size_for(room)), room, 0) };
+        if capacity > room {
             list.grow_to(capacity).unwrap_or_else(|| out_of_memory());
         }
         list
     }
 
     #[inline(always)]
-    pub fn from_fn(count: usize, mut item: impl FnMut(usize) -> Value) -> Ref<Self> {
-        let list = Self::new();
-        if count != 0 {
-            list.grow_to(count).unwrap_or_else(|| out_of_memory());
+    fn is_inline(&self) -> bool {
+        self.payloads.get().addr() == std::ptr::from_ref(self).addr() + size_of::<Self>()
+    }
+
+    #[inline(always)]
+    fn block_size(&self) -> usize {
+        Self::size_for(usize::from(self.header.detail_bytes()[1].get()) % (MOST_INLINE + 1).next_power_of_two())
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn free(list: NonNull<Self>) {
+        #[inline(never)]
+        unsafe fn with_contents(list: NonNull<List>) {
+            // SAFETY: as below.
+            unsafe {
+                let size = list.as_ref().block_size();
+                list.drop_in_place();
+                heap::free(list.cast(), size);
+            }
         }
+        // SAFETY: the caller gives up the list.
+        unsafe {
+            match list.as_ref() {
+                bare if bare.owns_nothing() && bare.is_inline() => heap::free(list.cast(), bare.block_size()),
+                _ => with_contents(list),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn from_fn(count: usize, mut item: impl FnMut(usize) -> Value) -> Ref<Self> {
+        let list = Self::with_capacity(count);
         for index in 0..count {
             let item = item(index);
             match index {
-                0 => list.header.detail.set(item.tag() as u16),
+                0 => list.set_strategy(item.tag() as u8),
                 _ => list.admit(item.tag() as u8),
             }
             // SAFETY: there is room, and the item was admitted.
@@ -118,7 +174,12 @@ impl List {
 
     #[inline(always)]
     fn strategy(&self) -> u8 {
-        self.header.detail.get() as u8
+        self.header.detail_bytes()[0].get()
+    }
+
+    #[inline(always)]
+    fn set_strategy(&self, strategy: u8) {
+        self.header.detail_bytes()[0].set(strategy);
     }
 
     /// The tag of every item, if the list is stored that way.
@@ -127,6 +188,7 @@ impl List {
         Tag::ALL.get(usize::from(self.strategy())).copied()
     }
 
+    #[inline(always)]
     fn owns_nothing(&self) -> bool {
         self.strategy() < Tag::FIRST_COUNTED as u8
     }
@@ -174,7 +236,7 @@ impl List {
 
     fn change_strategy(&self, strategy: u8) {
         if self.is_empty() && strategy != MIXED {
-            return self.header.detail.set(strategy.into());
+            return self.set_strategy(strategy);
         }
         if self.capacity() != 0 {
             // SAFETY: the new array has the list's capacity.
@@ -183,7 +245,7 @@ impl List {
                 self.tags.get().write_bytes(self.strategy(), self.len());
             }
         }
-        self.header.detail.set(MIXED.into());
+        self.set_strategy(MIXED);
     }
 
     /// Gives each item a tag of its own. The payloads stay where they are.
@@ -191,11 +253,25 @@ impl List {
         self.admit(MIXED);
     }
 
-    #[inline(always)]
+    /// Moves the payloads out of the list's own block, to an array of a capacity that is not zero.
+    #[inline]
+    fn move_out(&self, capacity: usize) -> Option<()> {
+        assert!(capacity >= self.len());
+        // SAFETY: the new array has room for them.
+        unsafe {
+            let payloads = resize(null_mut(), 0, capacity)?;
+            copy_words(self.payloads.replace(payloads), payloads, self.len());
+        }
+        Some(())
+    }
+
     fn grow_to(&self, capacity: usize) -> Option<()> {
         // SAFETY: both arrays have the list's capacity.
         unsafe {
-            self.payloads.set(resize(self.payloads.get(), self.capacity(), capacity)?);
+            match self.is_inline() {
+                true => self.move_out(capacity)?,
+                false => self.payloads.set(resize(self.payloads.get(), self.capacity(), capacity)?),
+            }
             if self.strategy() == MIXED {
                 self.tags.set(resize(self.tags.get(), self.capacity(), capacity).unwrap_or_else(|| out_of_memory()));
             }
@@ -379,19 +455,51 @@ impl List {
 
     /// An empty list with this one's strategy.
     #[inline(always)]
-    fn blank_like(&self, capacity: usize) -> Self {
-        let list = Self::blank();
-        if capacity != 0 {
-            list.header.detail.set(self.strategy().into());
-            list.grow_to(capacity).unwrap_or_else(|| out_of_memory());
+    fn empty_like(&self, capacity: usize) -> Ref<Self> {
+        let list = Self::with_capacity(capacity);
+        match self.strategy() {
+            MIXED if capacity != 0 => list.mix(),
+            MIXED => {}
+            strategy => list.set_strategy(strategy),
         }
         list
     }
 
+    /// Whether so many of its items can be copied with no call, and with no branch on how many they are.
     #[inline(always)]
+    fn has_few(&self, first: usize, step: isize, count: usize) -> bool {
+        let last = first.wrapping_add_signed((count as isize).wrapping_sub(1).wrapping_mul(step));
+        self.owns_nothing() && (1..=FEW_WORDS).contains(&count) && first.max(last) < self.len()
+    }
+
+    /// A slice with a step of 1 or -1, if it is of the quickest kind.
+    #[inline(always)]
+    pub(crate) fn slice_of_few<const STEP: isize>(&self, first: usize, count: usize) -> Option<Ref<Self>> {
+        let block = self.has_few(first, STEP, count).then(|| heap::take_free(Self::size_for(count | 1)))??;
+        // SAFETY: the block has room for the items, which are in range and have no counts.
+        unsafe {
+            let list = Self::in_block(block, count | 1, self.strategy());
+            copy_few_words(self.payloads.get().add(first), STEP, list.payloads.get(), count);
+            list.length.set(count);
+            Some(list)
+        }
+    }
+
+    /// Overwrites a range by the items of another list, if that is of the quickest kind. Says whether it did.
+    #[inline(always)]
+    pub(crate) fn overwrite_few(&self, first: usize, count: usize, source: &Self) -> bool {
+        let fits = self.has_few(first, 1, count) && source.len() == count && source.strategy() == self.strategy();
+        if fits {
+            // SAFETY: the places are in range, and have no counts. A list that is its own source is copied onto itself.
+            unsafe { copy_few_words(source.payloads.get(), 1, self.payloads.get().add(first), count) };
+        }
+        fits
+    }
+
+    #[inline]
     pub fn slice(&self, range: Range<usize>) -> Ref<Self> {
         assert!(range.end <= self.len());
-        let list = heap::place(self.blank_like(range.len()));
+        let list = self.empty_like(range.len());
         list.length.set(range.len());
         // SAFETY: it has room, and the same strategy.
         unsafe { list.copy_in(0, self, range) };
@@ -402,7 +510,7 @@ impl List {
     #[inline(always)]
     pub fn select(&self, positions: impl ExactSizeIterator<Item = usize>) -> Ref<Self> {
         let (count, length) = (positions.len(), self.len());
-        let list = heap::place(self.blank_like(count));
+        let list = self.empty_like(count);
         let (mut filled, from, to) = (0, self.payloads.get(), list.payloads.get());
         let is_mixed = self.strategy() == MIXED;
         for position in positions.take(count) {
@@ -424,10 +532,10 @@ impl List {
 
     /// A list of one item, so many times.
     pub fn filled_with(item: &Value, count: usize) -> PyResult<Ref<Self>> {
-        let list = Self::new();
+        let list = Self::with_capacity(if count <= MOST_INLINE { count } else { 0 });
         if count != 0 {
-            list.header.detail.set(item.tag() as u16);
-            list.grow_to(count).ok_or_else(memory_error)?;
+            list.set_strategy(item.tag() as u8);
+            list.reserve(count)?;
             list.length.set(count);
             // SAFETY: it has room, and the item's strategy.
             unsafe {
@@ -459,8 +567,8 @@ impl List {
         }
         // SAFETY: the old items are taken out, the gap is resized and filled, and only then are they released.
         unsafe {
-            let removed = self.blank_like(if self.owns_nothing() { 0 } else { range.len() });
-            if removed.capacity() != 0 {
+            let removed = (!self.owns_nothing() && !range.is_empty()).then(|| self.empty_like(range.len()));
+            if let Some(removed) = &removed {
                 removed.copy_bits(0, self, range.clone());
                 removed.length.set(range.len());
             }
@@ -473,7 +581,15 @@ impl List {
     }
 
     pub fn swap_contents(&self, other: &Self) {
-        self.header.detail.swap(&other.header.detail);
+        for list in [self, other].into_iter().filter(|list| list.is_inline()) {
+            if list.is_empty() && list.strategy() != MIXED {
+                list.payloads.set(null_mut());
+                list.capacity.set(0);
+            } else {
+                list.move_out(list.capacity()).unwrap_or_else(|| out_of_memory());
+            }
+        }
+        self.header.detail_bytes()[0].swap(&other.header.detail_bytes()[0]);
         self.length.swap(&other.length);
         self.payloads.swap(&other.payloads);
         self.capacity.swap(&other.capacity);
@@ -481,7 +597,7 @@ impl List {
     }
 
     pub fn clear(&self) {
-        self.swap_contents(&Self::blank());
+        if self.owns_nothing() && self.is_inline() { self.length.set(0) } else { self.swap_contents(&Self::blank()) }
     }
 
     #[inline]
@@ -505,6 +621,17 @@ impl List {
         plainly_less(&first, &second).map_or_else(|| less(&first.clone(), &second.clone()), Ok)
     }
 
+    /// `item in self`, unless that would take Python code.
+    #[inline]
+    pub(crate) fn has_plainly(&self, item: &Value) -> Option<bool> {
+        // SAFETY: each index is in range, and nothing here can change the list.
+        let mut items = (0..self.len()).map(|index| unsafe { self.peek(index) });
+        if item.tag() == Tag::Int && self.strategy() == Tag::Int as u8 {
+            return Some(items.any(|other| other.payload() == item.payload()));
+        }
+        items.map(|other| plainly_equal(&other, item)).find(|&answer| answer != Some(false)).unwrap_or(Some(false))
+    }
+
     pub fn reverse(&self) {
         (0..self.len() / 2).for_each(|index| self.swap(index, self.len() - 1 - index));
     }
@@ -515,11 +642,14 @@ impl List {
         if self.strategy() != tag as u8 || !matches!(tag, Tag::Int | Tag::Float) || self.is_empty() {
             return None;
         }
-        let lent = Self::blank();
-        self.swap_contents(&lent);
+        let (length, capacity) = (self.length.replace(0), self.capacity.replace(0));
+        let payloads = self.payloads.replace(null_mut());
         // SAFETY: nothing else can reach the array, and any word is a payload for these tags.
-        let result = act(unsafe { std::slice::from_raw_parts_mut(lent.payloads.get(), lent.len()) });
-        self.swap_contents(&lent);
+        let result = act(unsafe { std::slice::from_raw_parts_mut(payloads, length) });
+        assert!(self.capacity() == 0 && self.strategy() == tag as u8);
+        self.length.set(length);
+        self.capacity.set(capacity);
+        self.payloads.set(payloads);
         Some(result)
     }
 
@@ -557,8 +687,10 @@ impl Drop for List {
         unsafe {
             self.for_each_counted((0..self.len()).rev(), drop_content);
             if self.capacity() != 0 {
-                Allocator
-                    .dealloc(self.payloads.get().cast(), Layout::from_size_align_unchecked(self.capacity() * 8, 8));
+                if !self.is_inline() {
+                    Allocator
+                        .dealloc(self.payloads.get().cast(), Layout::from_size_align_unchecked(self.capacity() * 8, 8));
+                }
                 if self.strategy() == MIXED {
                     Allocator.dealloc(self.tags.get().cast(), Layout::from_size_align_unchecked(self.capacity(), 1));
                 }

@@ -36,14 +36,28 @@ pub(super) fn same_bytes(left: &[u8], right: &[u8]) -> bool {
     }
 }
 
+pub(super) const FEW_WORDS: usize = 9;
+
+/// Always makes as many moves, repeating the first, since no processor could predict where a loop would end.
+///
+/// # Safety
+/// The count is in `1..=FEW_WORDS`. The words are valid to read, `step` apart, and to write.
+#[inline(always)]
+pub(super) unsafe fn copy_few_words(source: *const u64, step: isize, target: *mut u64, count: usize) {
+    for at in (0..FEW_WORDS).map(|at| std::hint::select_unpredictable(at < count, at, 0)) {
+        // SAFETY: the caller's promise. The words were often just stored one by one, and a wider load would wait.
+        unsafe { target.add(at).write(source.offset(at as isize * step).read_volatile()) };
+    }
+}
+
 /// # Safety
 /// As for `copy_nonoverlapping`.
 #[inline(always)]
 pub(super) unsafe fn copy_words(source: *const u64, target: *mut u64, count: usize) {
-    // SAFETY: the caller's promise. A few words were often just stored one by one, and a wider load would wait for them.
+    // SAFETY: the caller's promise.
     unsafe {
         match count {
-            0..=10 => (0..count).for_each(|at| target.add(at).write(source.add(at).read_volatile())),
+            1..=FEW_WORDS => copy_few_words(source, 1, target, count),
             _ => target.copy_from_nonoverlapping(source, count),
         }
     }

@@ -1,5 +1,6 @@
 //! Small blocks for strings and Rust's buffers: a free list for each size and thread, filled a page at a time.
 
+use std::alloc::Layout;
 use std::cell::Cell;
 use std::ptr::null_mut;
 
@@ -10,6 +11,21 @@ pub(super) const LARGEST_SMALL: usize = 512;
 const PAGE: usize = 4 << 10;
 /// A smaller process does not look for pages to use again.
 const FIRST_RECLAIM: usize = 16 << 20;
+
+/// Up to this size, a few blocks that the system gave are kept once they are free, in eight classes to each doubling.
+const LARGEST_MEDIUM: usize = 8 << 10;
+const MEDIUM_CLASSES: usize = 8 * (LARGEST_MEDIUM / LARGEST_SMALL).ilog2() as usize;
+const MOST_SPARE: u8 = 4;
+
+/// The class of a medium block, and the size that all of that class have.
+#[inline(always)]
+pub(super) fn medium_class(layout: Layout) -> Option<(usize, usize)> {
+    ((LARGEST_SMALL + 1..=LARGEST_MEDIUM).contains(&layout.size()) && layout.align() <= GRANULE).then(|| {
+        let doubling = (layout.size() - 1).ilog2();
+        let eighths = (layout.size() - 1) >> (doubling - 3);
+        (8 * (doubling - LARGEST_SMALL.ilog2()) as usize + eighths - 8, (eighths + 1) << (doubling - 3))
+    })
+}
 
 /// Each block on it starts with the address of the next.
 struct FreeList(Cell<*mut u8>);
@@ -35,13 +51,15 @@ impl FreeList {
 pub(super) struct Pool {
     by_size: [FreeList; LARGEST_SMALL / GRANULE + 1],
     pages: FreeList,
+    spare: [(FreeList, Cell<u8>); MEDIUM_CLASSES],
     next_reclaim: Cell<usize>,
 }
 
 thread_local! {
     pub(super) static POOL: Pool = const {
         let by_size = [const { FreeList(Cell::new(null_mut())) }; _];
-        Pool { by_size, pages: FreeList(Cell::new(null_mut())), next_reclaim: Cell::new(FIRST_RECLAIM) }
+        let spare = [const { (FreeList(Cell::new(null_mut())), Cell::new(0)) }; _];
+        Pool { by_size, spare, pages: FreeList(Cell::new(null_mut())), next_reclaim: Cell::new(FIRST_RECLAIM) }
     };
 }
 
@@ -58,6 +76,28 @@ impl Pool {
     pub unsafe fn give_back(&self, block: *mut u8, granules: usize) {
         // SAFETY: the caller's promise.
         unsafe { self.by_size[granules].push(block) }
+    }
+
+    #[inline]
+    pub fn take_spare(&self, class: usize) -> Option<*mut u8> {
+        let (list, count) = &self.spare[class];
+        list.pop().inspect(|_| count.update(|count| count - 1))
+    }
+
+    /// Says whether it did.
+    ///
+    /// # Safety
+    /// The block is of this medium class, and is no longer used.
+    #[inline]
+    pub unsafe fn keep_spare(&self, block: *mut u8, class: usize) -> bool {
+        let (list, count) = &self.spare[class];
+        let has_room = count.get() < MOST_SPARE;
+        if has_room {
+            count.update(|count| count + 1);
+            // SAFETY: the caller's promise.
+            unsafe { list.push(block) };
+        }
+        has_room
     }
 
     #[cold]

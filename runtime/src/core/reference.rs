@@ -249,8 +249,11 @@ macro_rules! headed {
             /// Lends it as a value.
             #[inline(always)]
             pub fn as_value(&self) -> $crate::core::Borrowed<'_> {
-                // SAFETY: it is an object, alive while it is borrowed.
-                unsafe { $crate::core::Borrowed::from_raw(self.header.tag, self as *const Self as u64) }
+                // SAFETY: it is an object with one of its tags, alive while it is borrowed.
+                unsafe {
+                    std::hint::assert_unchecked(matches!(self.header.tag, $tags));
+                    $crate::core::Borrowed::from_raw(self.header.tag, self as *const Self as u64)
+                }
             }
 
             /// Whether both are one object.

@@ -29,17 +29,33 @@ pub(super) fn is_releasing() -> bool {
 ///
 /// # Safety
 /// Its count has just dropped to zero.
+#[inline(never)]
 pub unsafe extern "C" fn release(object: NonNull<Header>) {
+    // SAFETY: the caller's promise, and a header holds its object's tag.
+    unsafe { release_as(object.as_ref().tag, object) }
+}
+
+/// The same, for typed code that knows the tag.
+///
+/// # Safety
+/// As for [`release`], and the object has the tag with that number.
+pub unsafe extern "C" fn release_tagged<const TAG: usize>(object: NonNull<Header>) {
+    // SAFETY: the caller's promise.
+    unsafe { release_as(Tag::ALL[TAG], object) }
+}
+
+#[inline(always)]
+unsafe fn release_as(tag: Tag, object: Object) {
     // SAFETY: the tag says what the object is, and nothing refers to it.
     unsafe {
-        match object.as_ref().tag {
+        match tag {
             Tag::Str => Str::free(object.cast()),
             Tag::Bytes => free_leaf(object, Bytes::size_for(object.cast::<Bytes>().as_ref().len())),
             Tag::BigInt => drop_leaf::<BigInt>(object),
             Tag::ByteArray => drop_leaf::<ByteArray>(object),
             Tag::Class | Tag::Def => object.as_ref().count.set(Header::IMMORTAL),
             Tag::Tuple => Tuple::free(object.cast()),
-            Tag::List => drop_container::<List>(object),
+            Tag::List => List::free(object.cast()),
             Tag::Dict if !object.as_ref().has(Header::WEAKLY_REFERENCED) => drop_container::<Dict>(object),
             Tag::Instance if object.cast::<Instance>().as_ref().is_ordinary() => Instance::free(object.cast()),
             Tag::Set | Tag::FrozenSet if object.cast::<Set>().as_ref().is_inert() => drop_container::<Set>(object),

@@ -37,6 +37,7 @@ pub enum Request {
     Collection = 1,
     Signal = 2,
     ThreadSwitch = 4,
+    Release = 8,
 }
 
 impl State {
@@ -75,6 +76,7 @@ impl State {
 pub fn poll() -> PyResult<()> {
     STATE.depth_limit.store(STATE.recursion_limit(), SeqCst);
     let requests = STATE.requests.swap(0, SeqCst);
+    super::parking::release_parked();
     if requests & Request::Collection as u32 != 0 && collector::is_enabled() {
         collector::collect();
     }

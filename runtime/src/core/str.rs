@@ -327,7 +327,13 @@ impl Str {
 
     #[inline(always)]
     pub fn width(&self) -> usize {
-        self.header.detail.get().into()
+        self.header.detail_bytes()[0].get().into()
+    }
+
+    /// Where a dict last had it as a key. Dicts that are used as records keep their keys in the same places.
+    #[inline(always)]
+    pub(super) fn last_position(&self) -> &Cell<u8> {
+        &self.header.detail_bytes()[1]
     }
 
     #[inline(always)]

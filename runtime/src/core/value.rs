@@ -37,19 +37,28 @@ pub struct Value {
 
 const _: () = {
     assert!(TagWord::T26 as usize == Tag::ALL.len() - 1);
+    assert!(Tag::Closure as u8 == 11 && Tag::Set as u8 == 21 && Tag::Object as u8 == 26, "`View` counts on these");
     assert!(size_of::<PyResult<Option<Value>>>() == layout::variant::SIZE as usize);
     let (unset, raised) = (ManuallyDrop::new(None::<Value>), ManuallyDrop::new(PyResult::<Value>::Err(Raised)));
     // SAFETY: the first word of both is the tag, which is initialised.
     assert!(unsafe { *(&raw const unset).cast::<u64>() == 0 && *(&raw const raised).cast::<u64>() == 0 });
 };
 
-/// A value of exactly a common built-in type, for matching.
+/// A value of exactly a built-in type, for matching. It is laid out as the value is, so making one costs nothing.
+#[repr(u64)]
 pub enum View<'a> {
-    None,
+    None = Tag::None as u64,
     Bool(bool),
     Int(i64),
     HighInt(u64),
     Float(f64),
+    NotImplemented,
+    Ellipsis,
+    Builtin(&'static Builtin),
+    Class(&'a Class),
+    Def,
+    Closure,
+    Method = Tag::Method as u64,
     BigInt(&'a BigInt),
     Str(&'a Str),
     Bytes(&'a Bytes),
@@ -59,10 +68,10 @@ pub enum View<'a> {
     Dict(&'a Dict),
     /// A set or a frozen set.
     Set(&'a Set),
-    Builtin(&'static Builtin),
-    Class(&'a Class),
+    Cell = Tag::Cell as u64,
+    Generator,
     Instance(&'a Instance),
-    Other,
+    Object,
 }
 
 impl Value {
@@ -189,29 +198,14 @@ impl Value {
 
     #[inline(always)]
     pub fn view(&self) -> View<'_> {
-        let address = self.payload as *const u8;
-        // SAFETY: each tag says what the payload points to, and `self` keeps that alive.
-        unsafe {
-            match self.tag() {
-                Tag::None => View::None,
-                Tag::Bool => View::Bool(self.payload != 0),
-                Tag::Int => View::Int(self.payload as i64),
-                Tag::HighInt => View::HighInt(self.payload),
-                Tag::Float => View::Float(f64::from_bits(self.payload)),
-                Tag::BigInt => View::BigInt(&*address.cast()),
-                Tag::Str => View::Str(&*address.cast()),
-                Tag::Bytes => View::Bytes(&*address.cast()),
-                Tag::ByteArray => View::ByteArray(&*address.cast()),
-                Tag::Tuple => View::Tuple(&*address.cast()),
-                Tag::List => View::List(&*address.cast()),
-                Tag::Dict => View::Dict(&*address.cast()),
-                Tag::Set | Tag::FrozenSet => View::Set(&*address.cast()),
-                Tag::Builtin => View::Builtin(&*address.cast()),
-                Tag::Class | Tag::LocalClass => View::Class(&*address.cast()),
-                Tag::Instance => View::Instance(&*address.cast()),
-                _ => View::Other,
-            }
-        }
+        let kind = match self.tag as u64 {
+            tag if tag == Tag::LocalClass as u64 => Tag::Class as u64,
+            tag if tag == Tag::FrozenSet as u64 => Tag::Set as u64,
+            tag => tag,
+        };
+        // SAFETY: the variants are in the order of their tags, each tag says what the payload is, and `self` keeps
+        // that alive. The low byte of a `bool`'s payload comes first.
+        unsafe { transmute::<[u64; 2], View>([kind, self.payload]) }
     }
 
     /// The storage of a value of exactly that type.

@@ -76,6 +76,22 @@ pub(super) fn call_function_releasing(
     })
 }
 
+/// Calls a function that only collects `*args` and `**kwargs`, as a decorator's wrapper does, without taking them apart.
+#[inline]
+pub(super) fn pass_on(callee: &Value, arguments: &Value, keywords: Option<&Dict>) -> Option<PyResult> {
+    let function: &Function = callee.exact()?;
+    let Signature { parameters, names } = function.signature();
+    let are_named = || keywords.is_none_or(|keywords| keywords.keys().all(|key| key.tag() == Tag::Str));
+    (names.is_empty() && parameters.star && parameters.double_star && arguments.tag() == Tag::Tuple && are_named())
+        .then(|| {
+            Staging::with_room(2, |parameters| {
+                parameters.push(arguments.clone());
+                parameters.push(keywords.map_or_else(Dict::new, Dict::copy).into());
+                function.enter(callee, parameters)
+            })
+        })
+}
+
 #[inline(always)]
 fn push_positional(receiver: Option<&Value>, values: &[Value], parameters: &mut Staging) {
     if let Some(receiver) = receiver {

@@ -140,7 +140,7 @@ pub fn load_method(object: &Value, name: &Str, cache: &AttributeCache) -> PyResu
 }
 
 #[inline(never)]
-fn load_method_after_miss(object: &Value, name: &Str, cache: &AttributeCache) -> PyResult<(Value, bool)> {
+pub(crate) fn load_method_after_miss(object: &Value, name: &Str, cache: &AttributeCache) -> PyResult<(Value, bool)> {
     if let Some(global) = cache.module_global(object, name) {
         return Ok((global, false));
     }

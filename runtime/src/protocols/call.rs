@@ -45,6 +45,7 @@ impl BoundBuiltin {
     pub(crate) fn call(&self, args: Args) -> PyResult {
         match args.values {
             [] => self.builtin.call(std::slice::from_ref(&self.receiver).into()),
+            [only] => self.builtin.call(Args::new(args![&self.receiver, only], args.names)),
             _ => args.with_first(&self.receiver, |args| self.builtin.call(args)),
         }
     }
@@ -114,11 +115,12 @@ pub fn call_with_dict(callee: &Value, arguments: &[Value], keywords: Option<&Dic
 
 pub fn with_dict_args(arguments: &[Value], keywords: Option<&Dict>, then: impl FnOnce(Args) -> PyResult) -> PyResult {
     let Some(keywords) = keywords.filter(|keywords| !keywords.is_empty()) else { return then(arguments.into()) };
-    let names: Ref<Tuple> = keywords.keys().collect();
+    let mut keys = keywords.keys();
+    let names = Tuple::from_fn(keywords.len(), |_| keys.next().unwrap_or_default());
     if !names.iter().all(Value::is_a::<Str>) {
         return Err(type_error!("keywords must be strings"));
     }
-    let values: Vec<_> = arguments.iter().cloned().chain(keywords.values()).collect();
+    let values: smallvec::SmallVec<[_; 8]> = arguments.iter().cloned().chain(keywords.values()).collect();
     then(Args::new(&values, Some(&names)))
 }
 

@@ -25,7 +25,7 @@ pub fn is_iterable(value: &Value) -> bool {
 
 #[inline]
 pub fn is_iterator(value: &Value) -> bool {
-    value.class().has_special(Special::Next)
+    value.tag() == Tag::Generator || value.class().has_special(Special::Next)
 }
 
 /// The next item, or none at the end.

@@ -52,6 +52,7 @@ fn complex_arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Option<Value
     }))
 }
 
+#[inline]
 pub fn binary(op: BinaryOp, left: &Value, right: &Value) -> PyResult {
     plain_arithmetic(op, left, right).map_or_else(|| dispatch(op, false, left, right), Ok)
 }

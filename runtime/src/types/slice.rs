@@ -57,10 +57,10 @@ impl Bounds {
         Ok(Self { start: to_bound(start)?.unwrap_or(first), stop: to_bound(stop)?.unwrap_or(last), step })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn clip(self, length: usize) -> Span {
         let (length, backwards) = (length as i64, i64::from(self.step < 0));
-        let clip = |bound: i64| if bound < 0 { bound + length } else { bound }.clamp(-backwards, length - backwards);
+        let clip = |bound: i64| if bound < 0 { bound + length } else { bound }.max(-backwards).min(length - backwards);
         let start = clip(self.start);
         let distance = ((clip(self.stop) - start) * self.step.signum()).max(0) as u64;
         let count = if self.step.abs() == 1 { distance } else { distance.div_ceil(self.step.unsigned_abs()) };

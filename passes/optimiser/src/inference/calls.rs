@@ -230,7 +230,10 @@ impl Guesses<'_> {
             if info.code.kind == CodeKind::Class || !is_defined || !(is_implied || is_hidden) {
                 continue;
             }
-            self.functions[id.index()].escapes = true;
+            let was_seen_to_escape = std::mem::replace(&mut self.functions[id.index()].escapes, true);
+            if self.reflects && !(was_seen_to_escape || is_hook || is_implied) && self.offer_to_lookups(id) {
+                continue;
+            }
             self.site = Site { function: id, point: nilpy_ir::core::Point(0) };
             let instances: Vec<Type> = heirs.into_iter().map(|heir| self.atom(Atom::Instance(heir))).collect();
             let instances = self.join_all(instances);
@@ -245,6 +248,24 @@ impl Guesses<'_> {
             }
             self.enter(id);
         }
+    }
+
+    /// Says whether any lookup by a computed name will now be visited again, and may then call the function.
+    fn offer_to_lookups(&mut self, id: FunctionId) -> bool {
+        let function = self.atom(Atom::Function(id));
+        self.write(Place::Unnamed, function);
+        self.places.get(&Place::Unnamed).is_some_and(|content| !content.readers.is_empty()) && !self.dirty.is_empty()
+    }
+
+    /// The functions that nothing calls by name, among those that the chosen bodies define.
+    pub(super) fn unnamed_in(&mut self, is_owner: impl Fn(FunctionId) -> bool) -> Vec<FunctionId> {
+        let all = self.read(Place::Unnamed);
+        let is_own =
+            |id: FunctionId| self.program[id].definition.as_ref().is_some_and(|def| is_owner(def.site.function));
+        self.atoms(all)
+            .iter()
+            .filter_map(|atom| if let Atom::Function(id) = *atom { is_own(id).then_some(id) } else { None })
+            .collect()
     }
 
     /// The instantiated classes that inherit from `class`, itself included.

@@ -1,6 +1,6 @@
 //! What the built-ins and the commonest library functions give. Anything that is not here gives an unknown value.
 
-use nilpy_ir::core::BinaryOp;
+use nilpy_ir::core::{BinaryOp, CodeKind};
 
 use super::calls::Arguments;
 use super::{Atom, Guesses, Place, Type};
@@ -93,13 +93,28 @@ impl Guesses<'_> {
             "slice" => Atom::Slice,
             "print" => Atom::None,
             "super" => Atom::Super(self.site.function),
-            "globals" | "vars" | "eval" | "exec" => {
+            "globals" => return Some(self.globals_of_module()),
+            "vars" | "eval" | "exec" => {
                 self.reflects = true;
                 Atom::Unknown
             }
             _ => return self.container_builtin(name, arguments).or_else(|| self.generic_builtin(name, arguments)),
         };
         Some(self.atom(atom))
+    }
+
+    fn globals_of_module(&mut self) -> Type {
+        self.reflects = true;
+        let (program, here) = (self.program, self.site.function);
+        let is_module = |body: FunctionId| {
+            program[body].code.kind == CodeKind::Module && program[body].module == program[here].module
+        };
+        let functions: Vec<Type> =
+            self.unnamed_in(is_module).into_iter().map(|id| self.atom(Atom::Function(id))).collect();
+        let (names, values) = (self.atom(Atom::Str), self.join_all(functions.into_iter().chain([Type::UNKNOWN])));
+        let globals = self.holding(Atom::Dict, Type::NEVER);
+        self.set_item(globals, names, values);
+        globals
     }
 
     fn container_builtin(&mut self, name: &str, arguments: &Arguments) -> Option<Type> {

@@ -46,6 +46,8 @@ pub enum Place {
     Element(Origin, u32),
     Receiver(Origin),
     TypeCode(Origin),
+    /// The functions that nothing calls by name, which a computed name is likely to find.
+    Unnamed,
     /// Grows when a class or a field is discovered, to wake the lookups that go by name alone.
     Classes,
 }

@@ -232,6 +232,16 @@ impl Guesses<'_> {
         self.classes.iter().filter(|(_, class)| class.instantiated && has_it(class)).map(|(&id, _)| id).collect()
     }
 
+    /// Whether code that names no field could give its instances the attribute.
+    pub fn may_gain_attribute(&self, class: ClassId, name: Name) -> bool {
+        let class = &self.classes[&class];
+        self.reflects
+            || class.has_foreign_base
+            || class.unnamed_instance_write.or(class.unnamed_write).is_some()
+            || self.blind_writes.contains_key(&name)
+            || name.as_str().starts_with("__")
+    }
+
     fn instance_attribute(&mut self, class: ClassId, name: Name) -> Type {
         let (own, blind) = (self.read(Place::Field(class, name)), self.read(Place::AnyField(name)));
         if self.record_fields(class).contains(&name) {
@@ -326,7 +336,12 @@ impl Guesses<'_> {
                 let likely = g.for_atoms(object, |g, atom| {
                     let Atom::Instance(class) = atom else { return Type::NEVER };
                     let fields: Vec<Name> = g.classes[&class].fields.keys().copied().collect();
-                    let types: Vec<Type> = fields.into_iter().map(|name| g.read(Place::Field(class, name))).collect();
+                    let mut types: Vec<Type> =
+                        fields.into_iter().map(|name| g.read(Place::Field(class, name))).collect();
+                    let mro = g.classes[&class].mro.clone();
+                    for method in g.unnamed_in(|body| mro.contains(&body.as_class())) {
+                        types.push(g.bound_class_attribute(class, g.program[method].code.name.as_str().into()));
+                    }
                     g.join_all(types)
                 });
                 g.join(likely, Type::UNKNOWN)

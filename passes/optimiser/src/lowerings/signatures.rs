@@ -45,6 +45,8 @@ pub enum Binding<'s> {
     Kept(u32),
     /// A tuple of these arguments.
     Collected(std::ops::Range<usize>),
+    /// A dict of these keywords, each with its argument.
+    Keywords(Vec<(SmolStr, usize)>),
 }
 
 impl Signature {
@@ -75,16 +77,17 @@ impl Signature {
     /// also makes the errors.
     pub fn bind(&self, count: usize, keywords: &[SmolStr]) -> Option<Vec<Binding<'_>>> {
         let (given, positional) = (count - keywords.len(), self.parameters.positional as usize);
-        if self.parameters.double_star || (given > positional && !self.parameters.star) {
+        if given > positional && !self.parameters.star {
             return None;
         }
         let mut arguments: Vec<Option<usize>> =
             (0..self.names.len()).map(|i| (i < given.min(positional)).then_some(i)).collect();
+        let mut others = Vec::new();
         for (keyword, argument) in keywords.iter().zip(given..) {
-            let index =
-                (self.parameters.positional_only as usize..self.names.len()).find(|&i| self.names[i] == *keyword)?;
-            if arguments[index].replace(argument).is_some() {
-                return None;
+            match (self.parameters.positional_only as usize..self.names.len()).find(|&i| self.names[i] == *keyword) {
+                Some(index) if arguments[index].replace(argument).is_none() => {}
+                None if self.parameters.double_star => others.push((keyword.clone(), argument)),
+                _ => return None,
             }
         }
         let named = arguments.into_iter().zip(&self.defaults).map(|pair| match pair {
@@ -93,7 +96,9 @@ impl Signature {
             (None, Some(DefaultValue::Kept(index))) => Some(Binding::Kept(*index)),
             (None, Some(DefaultValue::KeptByName) | None) => None,
         });
-        named.chain(self.parameters.star.then(|| Some(Binding::Collected(positional.min(given)..given)))).collect()
+        let star = self.parameters.star.then(|| Binding::Collected(positional.min(given)..given));
+        let double_star = self.parameters.double_star.then_some(Binding::Keywords(others));
+        named.chain(star.into_iter().chain(double_star).map(Some)).collect()
     }
 }
 

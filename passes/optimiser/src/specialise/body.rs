@@ -4,7 +4,7 @@ use nilpy_abi::Tag;
 use nilpy_abi::layout::frame;
 use nilpy_abi::plan::{Cause, Then};
 use nilpy_abi::primitive::{CONTINUE, YIELDED};
-use nilpy_ir::core::{CodeKind, Inst, Op, Point, Terminator};
+use nilpy_ir::core::{CodeKind, Inst, Op, Terminator};
 use nilpy_ir::graph::BlockId;
 use nilpy_ir::machine::{self, Condition};
 use nilpy_ir::typed;
@@ -85,9 +85,10 @@ impl Specialiser<'_, '_> {
             let follows_super = std::mem::take(&mut self.has_inherited);
             let is_final_test =
                 index > 0 && index + 1 == block.insts.len() && matches!(inst.op, Op::Truth { .. } | Op::Is { .. });
-            let keeps_paths_apart = follows_super || (is_final_test && paths.len() <= MOST_THREADED);
-            if !keeps_paths_apart {
-                paths = Vec::from_iter(self.merge(paths).map(|()| self.take_path()));
+            let is_threaded = is_final_test
+                && (paths.len() <= MOST_THREADED || matches!(block.insts[index - 1].op, Op::Compare { .. }));
+            if !follows_super && !is_threaded {
+                paths = self.regroup(paths);
             }
             let is_reached = !paths.is_empty();
             for path in paths {
@@ -102,7 +103,7 @@ impl Specialiser<'_, '_> {
             }
         }
         if matches!(block.end.kind, Terminator::Return(_)) && paths.len() > MOST_THREADED {
-            paths = Vec::from_iter(self.merge(paths).map(|()| self.take_path()));
+            paths = self.regroup(paths);
         }
         let point = self.frame().point;
         for path in paths {
@@ -113,6 +114,7 @@ impl Specialiser<'_, '_> {
     }
 
     fn instruction(&mut self, inst: &Inst, follows_super: bool) {
+        self.frame_mut().has_usual_case = false;
         if let Some(result) = self.operation(&inst.op, follows_super) {
             self.finish(result);
         }
@@ -136,6 +138,7 @@ impl Specialiser<'_, '_> {
         self.path.progress = Progress::Unstarted;
         let path = self.take_path();
         self.finished.push(path);
+        self.frame_mut().has_usual_case = true;
     }
 
     /// Exchanges the result with the destination. An operation that writes several registers gives them as a tuple.
@@ -271,7 +274,7 @@ impl Specialiser<'_, '_> {
         let code = self.program[function].code;
         let base = self.path.slots.len() - code.parameters.count() as usize;
         self.frame_mut().then = then;
-        self.frames.push(Frame { function, base, point: Point(0), then: Then::Nothing });
+        self.frames.push(Frame::new(function, base));
         self.deepest_frame = self.deepest_frame.max(self.frames.len() as u32);
         self.inlined_points += self.program[function].flow.point_count();
         self.path.progress = Progress::Unstarted;

@@ -89,7 +89,11 @@ impl Specialiser<'_, '_> {
     }
 
     pub(super) fn is_cold(&self) -> bool {
-        self.out.graph[self.path.block].head.cold
+        self.is_cold_path(&self.path)
+    }
+
+    pub(super) fn is_cold_path(&self, path: &Path) -> bool {
+        self.out.graph[path.block].head.cold
     }
 
     pub(super) fn parameter(&mut self, block: BlockId, class: Class) -> Value {

@@ -11,7 +11,8 @@
 //! | Part | Job |
 //! |---|---|
 //! | `state` | abstract values, their counts, and how paths fork, merge and exit |
-//! | `body`, `headers`, `invariants`, `entries` | the walk over blocks, loop headers, what they need not check, and the ways in |
+//! | `body`, `grouping`, `entries` | the walk over blocks, which of its paths merge, and the ways in |
+//! | `headers`, `invariants` | loop headers, and what they need not check |
 //! | `exceptions` | `raise`, and the branches to hot handlers |
 //! | `operations` | each operation of the core IR |
 //! | `data` | the program's static data and the plan that describes it |
@@ -21,6 +22,7 @@ mod data;
 mod emit;
 mod entries;
 mod exceptions;
+mod grouping;
 mod headers;
 mod invariants;
 mod operations;
@@ -71,6 +73,14 @@ struct Frame {
     point: Point,
     /// What its instruction does with the result of the frame above.
     then: Then<Slot>,
+    /// Its instruction has ended on some path that it forked.
+    has_usual_case: bool,
+}
+
+impl Frame {
+    fn new(function: FunctionId, base: usize) -> Self {
+        Self { function, base, point: Point(0), then: Then::Nothing, has_usual_case: false }
+    }
 }
 
 struct Specialiser<'s, 'p> {
@@ -145,7 +155,7 @@ impl<'s, 'p> Specialiser<'s, 'p> {
             finished: Vec::new(),
             caught: Vec::new(),
             has_inherited: false,
-            frames: vec![Frame { function, base: 0, point: Point(0), then: Then::Nothing }],
+            frames: vec![Frame::new(function, 0)],
             entered_with: Operand::Constant(0),
             headers: Vec::new(),
             frame_entries: Vec::new(),

@@ -75,6 +75,9 @@ pub fn call_spread(callee: &Value, arguments: &Value, keywords: Option<&Value>) 
         merge_keywords(&dict, mapping, callee)?;
         return call_spread(callee, arguments, Some(&dict.as_value()));
     }
+    if let Some(result) = crate::execution::signature::pass_on(callee, arguments, keywords.and_then(Value::exact)) {
+        return result;
+    }
     if arguments.tag() != Tag::Tuple && !is_iterable(arguments) {
         let (callee, class) = (describe_callee(callee)?, arguments.type_name());
         return Err(type_error!("{callee} argument after * must be an iterable, not {class}"));

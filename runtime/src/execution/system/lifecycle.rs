@@ -43,6 +43,7 @@ extern "C" fn run_program() {
     let is_interrupted = outcome.as_ref().is_err_and(|exception| exception.class().is(KeyboardInterrupt::class()));
     let status = outcome.map_or_else(conclude, |()| 0);
     let is_flushed = shut_down(&main);
+    crate::core::parking::release_parked();
     audit::check_counts();
     if is_interrupted {
         signals::die_of_interrupt();

@@ -25,7 +25,7 @@ use crate::prelude::*;
 pub fn serve(request: Request) -> PyResult<()> {
     match request {
         Request::Signal => signals::run_handlers(),
-        Request::ThreadSwitch | Request::Collection => {
+        Request::ThreadSwitch | Request::Collection | Request::Release => {
             without_lock(|| ());
             signals::run_handlers()
         }

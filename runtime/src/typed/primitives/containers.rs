@@ -13,7 +13,7 @@ use crate::core::ValueSlice;
 use crate::execution::operations;
 use crate::prelude::*;
 use crate::process::out_of_memory;
-use crate::types::slice::{Bounds, Slice};
+use crate::types::slice::Slice;
 
 provide! {
     Length => length_of,
@@ -31,12 +31,7 @@ provide! {
     IterNext => step,
     Next => next_item,
     NextPair => next_pair,
-    ListAppend => list_append,
-    ListMix => list_mix,
     SetSlice => store_slice,
-    ListSlice => list_slice,
-    ListSplice => list_splice,
-    ListJoin => list_join,
 }
 
 extern "C" fn length_of(value: Lent) -> PyResult {
@@ -143,31 +138,6 @@ extern "C" fn next_pair(iterator: Lent, pair: &mut MaybeUninit<[Value; 2]>) -> W
     }
 }
 
-extern "C" fn list_append(list: &List, item: Value) {
-    list.push(item);
-}
-
-extern "C" fn list_mix(list: &List) {
-    list.mix();
-}
-
 extern "C" fn store_slice(object: Lent, [start, stop, step, value]: &[Value; 4]) -> PyResult {
     done(set_slice(&object, start, stop, step, value.clone()))
-}
-
-extern "C" fn list_slice(list: &List, start: i64, stop: i64, step: i64) -> Ref<List> {
-    match step {
-        1 => list.slice(Bounds { start, stop, step: 1 }.clip(list.len()).range()),
-        -1 => list.select(Bounds { start, stop, step: -1 }.clip(list.len()).positions()),
-        _ => list.get_slice(Bounds { start, stop, step }),
-    }
-}
-
-extern "C" fn list_splice(list: &List, start: i64, stop: i64, items: &List) -> PyResult {
-    let range = Bounds { start, stop, step: 1 }.clip(list.len()).range();
-    done(if list.is(items) { list.splice(range, &items.copy()) } else { list.splice(range, items) })
-}
-
-extern "C" fn list_join(left: Ref<List>, right: Ref<List>) -> Ref<List> {
-    List::join(left, right).unwrap_or_else(|Raised| out_of_memory())
 }

@@ -1,11 +1,13 @@
 //! The functions that `nilpy_abi::primitive` declares. Each only adapts its arguments to a generic operation.
 
 mod containers;
+mod lists;
 mod numbers;
 mod objects;
 mod tables;
 mod text;
 
+use crate::core::release_tagged;
 use std::mem::ManuallyDrop;
 
 use nilpy_abi::primitive::ABSENT;
@@ -52,5 +54,10 @@ nilpy_abi::export!(nilpy_abi::primitive::STATE => &raw const crate::core::state:
 
 provide! {
     Free => crate::core::release,
+    FreeStr => release_tagged::<{ Tag::Str as usize }>,
+    FreeTuple => release_tagged::<{ Tag::Tuple as usize }>,
+    FreeList => release_tagged::<{ Tag::List as usize }>,
+    FreeInstance => release_tagged::<{ Tag::Instance as usize }>,
+    Park => crate::core::parking::park,
     Refill => crate::core::heap::refill,
 }

@@ -24,6 +24,8 @@ provide! {
     MakeFunction => make_function,
     Intrinsic => intrinsic,
     TypeOf => type_of,
+    ReceiverOf => receiver_of,
+    BuildKeywords => build_keywords,
 }
 
 #[repr(C)]
@@ -53,7 +55,7 @@ extern "C" fn method(object: Lent, site: &AttributeSite) -> Words {
     #[inline(never)]
     extern "C" fn after_miss(object: Lent, site: &AttributeSite) -> Words {
         let (name, cache) = site.parts();
-        load_method(&object, name, cache).map_or(Words(Tag::Unset as i64, 0), flagged)
+        load_method_after_miss(&object, name, cache).map_or(Words(Tag::Unset as i64, 0), flagged)
     }
     site.cache.get().and_then(|cache| cache.callee(&object)).map_or_else(|| after_miss(object, site), flagged)
 }
@@ -138,4 +140,13 @@ extern "C" fn intrinsic(which: Intrinsic, operands: ValueSlice) -> PyResult {
 
 extern "C" fn type_of(value: Lent) -> Value {
     value.class().into()
+}
+
+extern "C" fn receiver_of(callee: Lent, method: &Value, tag: u8) -> u64 {
+    let is_it = |bound: &&BoundBuiltin| Value::from(bound.builtin).is(method) && bound.receiver.tag() as u8 == tag;
+    callee.exact().filter(is_it).map_or(0, |bound| bound.receiver.payload())
+}
+
+extern "C" fn build_keywords(names: &Value, values: ValueSlice) -> Ref<Dict> {
+    Args::new(values.get(), names.exact()).keyword_dict()
 }

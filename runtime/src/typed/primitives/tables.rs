@@ -70,7 +70,7 @@ fn address(found: Option<usize>) -> i64 {
     found.map_or(UNSURE, |address| address as i64)
 }
 
-/// Most searches need no more than `locate_same`, which calls nothing and so saves no registers.
+/// Most searches need no more than `locate_same`, which calls nothing and so saves few registers.
 #[inline(always)]
 fn locate<const ADDS: bool>(dict: &Dict, key: impl PlainKey, same: Option<usize>) -> i64 {
     #[inline(never)]
@@ -80,24 +80,37 @@ fn locate<const ADDS: bool>(dict: &Dict, key: impl PlainKey, same: Option<usize>
     same.filter(|&found| found != 0 || !ADDS).map_or_else(|| thoroughly::<ADDS>(dict, key), |found| found as i64)
 }
 
-#[inline(always)]
+#[inline(never)]
 extern "C" fn locate_int<const ADDS: bool>(dict: &Dict, key: i64) -> i64 {
     let is_own_hash = (0..HASH_MODULUS as i64).contains(&key);
-    locate::<ADDS>(dict, key, is_own_hash.then(|| dict.locate_same(Tag::Int, key as u64, key)).flatten())
+    locate::<ADDS>(dict, key, is_own_hash.then(|| dict.locate_same(&Value::int(key), key)).flatten())
 }
 
 #[inline(always)]
 extern "C" fn locate_str<const ADDS: bool>(dict: &Dict, key: &Str) -> i64 {
-    // A large table is seldom searched for the very string that it holds, unless that is a constant.
-    let hash = key.known_hash().filter(|_| key.is_interned() || dict.len() <= 16);
-    locate::<ADDS>(dict, key, hash.and_then(|hash| dict.locate_same(Tag::Str, key.as_value().payload(), hash)))
+    /// A large table is seldom searched for the very string that it holds, unless that is a constant.
+    #[inline(never)]
+    extern "C" fn search<const ADDS: bool, const IS_INDEXED: bool>(dict: &Dict, key: &Str) -> i64 {
+        let is_likely = dict.is_indexed() == IS_INDEXED && (!IS_INDEXED || key.is_interned() || dict.len() <= 16);
+        let hash = key.known_hash().filter(|_| is_likely);
+        locate::<ADDS>(dict, key, hash.and_then(|hash| dict.locate_same(&key.as_value(), hash)))
+    }
+    match dict.locate_again(key) {
+        Some(found) => found as i64,
+        None if dict.is_indexed() => search::<ADDS, true>(dict, key),
+        None => search::<ADDS, false>(dict, key),
+    }
 }
 
 extern "C" fn locate_value<const ADDS: bool>(dict: &Dict, key: Lent) -> i64 {
+    #[inline(never)]
+    extern "C" fn other<const ADDS: bool>(dict: &Dict, key: Lent) -> i64 {
+        address(dict.locate::<ADDS>(&*key))
+    }
     match key.view() {
         View::Int(number) => locate_int::<ADDS>(dict, number),
         View::Str(text) => locate_str::<ADDS>(dict, text),
-        _ => locate::<ADDS>(dict, &*key, None),
+        _ => other::<ADDS>(dict, key),
     }
 }
 

@@ -26,6 +26,7 @@ impl Dict {
             return Ok(());
         }
         let length = other.len();
+        self.expect(length);
         for at in other.positions() {
             self.set_hashed(&other.key_at(at), other.hash_at(at), other.value_at(at))?;
             if other.len() != length {

@@ -9,6 +9,7 @@ use super::slice::{Bounds, Span, Subscript, clamp, position};
 use super::tuple::{count_equal, find_equal, search_range};
 use crate::exceptions::{TypeError, memory_error};
 use crate::prelude::*;
+use nilpy_abi::layout;
 
 impl List {
     pub fn to_tuple(&self) -> Ref<Tuple> {
@@ -72,7 +73,10 @@ impl List {
         let items = self.replacement(&iterable, "can only assign an iterable")?;
         drop(iterable);
         let span = bounds.clip(self.len());
-        if span.count == self.len() && items.as_value().reference_count() == Some(1) {
+        if span.count == self.len()
+            && span.count > layout::list::MOST_INLINE as usize
+            && items.as_value().reference_count() == Some(1)
+        {
             self.swap_contents(&items);
             return Ok(());
         }

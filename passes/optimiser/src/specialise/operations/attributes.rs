@@ -21,7 +21,7 @@ const MAYBE_DESCRIPTORS: Tags =
 
 impl Specialiser<'_, '_> {
     pub(super) fn generic_attribute(&mut self, which: Primitive, slots: &[Slot], name: Name) -> Flow<Slot> {
-        slots.iter().try_for_each(|&slot| self.evaluate(slot))?;
+        self.fall_back(slots)?;
         let arguments = self.attribute_arguments(slots, name);
         self.call_primitive(which, &arguments, Then::Nothing)
     }
@@ -43,6 +43,7 @@ impl Specialiser<'_, '_> {
         self.expect(object)?;
         self.member_property(object, name)?;
         self.hint_by_attribute(object, name);
+        self.rule_out_lacking(object, name);
         let predict = |s: &Self, class| {
             Some(s.member(class, name)).filter(|member| is_data(*member) || matches!(member, Member::Property(_)))
         };
@@ -71,9 +72,13 @@ impl Specialiser<'_, '_> {
     }
 
     pub(super) fn read_from_class(&mut self, class: ClassId, name: Name) -> Flow<Slot> {
-        let member = self.class_member(class, name);
+        let member = match self.member(class, name) {
+            literal @ Member::Literal(_) => literal,
+            _ => self.class_member(class, name),
+        };
         self.rely_on(class, name, member);
         match member {
+            Member::Literal(value) => Some(self.scratch(Val::constant_int(value as i64))),
             Member::Shared(definer) => self.read_shared(definer, name),
             Member::Method(function) | Member::StaticMethod(function) => {
                 Some(self.scratch(Val::known(Static::Function(function))))

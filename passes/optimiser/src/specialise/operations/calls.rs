@@ -1,5 +1,6 @@
 //! Calls: inlined, direct, or through the runtime's helper, as the signature pass chose.
 
+use super::methods::has_method;
 use nilpy_abi::Tag;
 use nilpy_abi::layout::{function, method, tuple, variant};
 use nilpy_abi::plan::{Assumption, Then};
@@ -10,11 +11,11 @@ use smol_str::SmolStr;
 
 use crate::inference::{Atom, Place, Type};
 use crate::lowerings::signatures::{Binding, CallLowering, MOST_CALLEES, inlined_size};
-use crate::program::{ClassId, FunctionId};
+use crate::program::{ClassId, FunctionId, Name};
 use crate::representation::{Representation, Tags};
 use crate::shapes::Member;
 use crate::specialise::data::Static;
-use crate::specialise::emit::{equal, in_data};
+use crate::specialise::emit::{always, equal, in_data};
 use crate::specialise::state::{Cell, Content, Hold, Slot, Val, Virtual};
 use crate::specialise::{Flow, Specialiser};
 
@@ -38,12 +39,44 @@ impl Specialiser<'_, '_> {
         let all = [&[receiver], arguments].concat();
         if self.tags(receiver).has(Tag::Unset) {
             let is_worth_knowing = |atom: &Atom| matches!(atom, Atom::Method(_) | Atom::NativeMethod(..));
-            if self.guesses.atoms(self.path[callee].guess).iter().any(is_worth_knowing) {
+            if !self.is_cold() && self.guesses.atoms(self.path[callee].guess).iter().any(is_worth_knowing) {
                 self.when_tagged(receiver, Tags::ANY, |s| s.call_value(callee, true, &all, keywords))?;
             }
             return self.call_through_helper(callee, &all, keywords, Then::Nothing);
         }
         self.call_value(callee, true, &all, keywords)
+    }
+
+    /// `callee(*positional, **keywords)`, as a plain call where it is known how many arguments there are.
+    pub(super) fn call_spread(&mut self, callee: Slot, positional: Slot, keywords: Option<Slot>) -> Flow<Slot> {
+        let guesses = match (self.as_virtual(positional), &self.guesses.atoms(self.path[positional].guess)[..]) {
+            (Some((_, tuple)), _) if tuple.class.is_none() => Some(vec![Type::NEVER; tuple.fields.len()]),
+            (None, &[Atom::Record(origin, count)]) => {
+                Some((0..count).map(|index| self.guesses.of(Place::Element(origin, index))).collect())
+            }
+            _ => None,
+        };
+        let has_no_keywords = match keywords {
+            Some(dict) if guesses.is_some() && self.is(dict, Tag::Dict) => equal(self.size(dict, Tag::Dict), 0),
+            _ => always(keywords.is_none()),
+        };
+        if let Some(guesses) = guesses {
+            self.when(has_no_keywords, |s| {
+                s.narrow(positional, Tag::Tuple)?;
+                let length = s.size(positional, Tag::Tuple);
+                s.guard(equal(length, guesses.len() as i64))?;
+                let item = |(guess, index): (Type, i64)| s.sequence_item(positional, Tag::Tuple, index.into(), guess);
+                let arguments: Vec<Slot> = guesses.into_iter().zip(0..).map(item).collect::<Flow<_>>()?;
+                s.call_value(callee, false, &arguments, &[])
+            })?;
+        }
+        let keywords = keywords.unwrap_or_else(|| self.scratch(Val::UNSET));
+        [callee, positional].into_iter().try_for_each(|slot| self.evaluate(slot))?;
+        let words = self.words(&[callee, positional, keywords]);
+        self.count_inlined_frames(1);
+        let result = self.primitive(Primitive::CallSpread, &words, Class::Word);
+        self.count_inlined_frames(-1);
+        self.receive(result, Then::Nothing)
     }
 
     fn call_lowering(&self) -> CallLowering {
@@ -103,6 +136,9 @@ impl Specialiser<'_, '_> {
                 Atom::NativeMethod(_, name) if has_receiver && keywords.is_empty() => {
                     self.call_if_list_method(callee, name, arguments)?
                 }
+                Atom::NativeMethod(origin, name) if keywords.is_empty() && atoms.len() <= 2 => {
+                    self.call_if_bound_native(callee, self.guesses.of(Place::Receiver(origin)), name, arguments)?
+                }
                 _ => {}
             }
         }
@@ -130,7 +166,7 @@ impl Specialiser<'_, '_> {
     }
 
     /// For a method that the runtime looked up on what turns out to be a list.
-    fn call_if_list_method(&mut self, callee: Slot, name: crate::program::Name, arguments: &[Slot]) -> Flow<()> {
+    fn call_if_list_method(&mut self, callee: Slot, name: Name, arguments: &[Slot]) -> Flow<()> {
         if !["append", "pop"].contains(&name.as_str()) || !self.expected(arguments[0]).tags.has(Tag::List) {
             return Some(());
         }
@@ -141,6 +177,25 @@ impl Specialiser<'_, '_> {
             s.refine(callee, Tag::Builtin.into());
             s.call_native_method(Tag::List, name, arguments)
         })
+    }
+
+    /// For a method of a built-in container that was looked up earlier, as in `push = stack.append`.
+    fn call_if_bound_native(&mut self, callee: Slot, receiver: Type, name: Name, arguments: &[Slot]) -> Flow<()> {
+        let Some(tag @ (Tag::List | Tag::Dict | Tag::Set)) = self.expected_of(receiver).tags.only() else {
+            return Some(());
+        };
+        if !has_method(tag, name.as_str()) || !matches!(self.content(callee), Content::Variant { .. }) {
+            return Some(());
+        }
+        let method = in_data(self.data.static_at(Static::Method(tag, name)));
+        let words = [self.words(&[callee]), vec![self.address_of(method), (tag as i64).into()]].concat();
+        let [found] = self.primitive(Primitive::ReceiverOf, &words, Class::Word);
+        self.when(equal(found, 0).negated(), |s| {
+            let receiver = s.scratch(Val::held(Content::tagged(tag, found), Hold::Borrowed).guessed(receiver));
+            s.call_native_method(tag, name, &[&[receiver], arguments].concat())
+        })?;
+        self.out.graph[self.path.block].head.cold = true;
+        Some(())
     }
 
     fn call_one_of(
@@ -240,6 +295,15 @@ impl Specialiser<'_, '_> {
                 Binding::Collected(range) => {
                     let items = arguments[range].iter().map(|&slot| self.path[slot].alias()).collect();
                     self.new_virtual(None, items)
+                }
+                Binding::Keywords(others) => {
+                    let (names, values): (_, Vec<_>) =
+                        others.into_iter().map(|(name, index)| (name.to_string(), arguments[index])).unzip();
+                    values.iter().try_for_each(|&slot| self.evaluate(slot))?;
+                    let names = in_data(self.data.keyword_names(names));
+                    let words = [self.address_of(names), self.in_memory(&values, false), (values.len() as i64).into()];
+                    let [dict] = self.primitive(Primitive::BuildKeywords, &words, Class::Word);
+                    self.scratch(Val::held(Content::tagged(Tag::Dict, dict), Hold::Owned))
                 }
             });
             let parameter = *parameters.last().expect("just pushed");

@@ -19,8 +19,10 @@ impl Specialiser<'_, '_> {
         if collection == Collection::Tuple && (1..=Virtual::LONGEST_TUPLE).contains(&items.len()) {
             return self.several(items);
         }
-        if collection == Collection::List && items.is_empty() {
-            return Some(self.new_list());
+        if collection == Collection::List
+            && let Some(list) = self.short_list(items)
+        {
+            return Some(list);
         }
         let tag = match collection {
             Collection::Tuple => Tag::Tuple,

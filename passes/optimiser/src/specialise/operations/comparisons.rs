@@ -172,7 +172,10 @@ impl Specialiser<'_, '_> {
         let then = Then::Bool { negated };
         let generic = |s: &mut Self| s.generic_then(Primitive::Contains, &[], &[item, container], then);
         self.through_mapping(container, |s, dict| s.has_key(dict, Tag::Dict, item, negated).and_then(|()| generic(s)))?;
-        self.by_tag(container, &[Tag::Dict, Tag::Set, Tag::FrozenSet, Tag::Instance], |s, tag| {
+        self.by_tag(container, &[Tag::Dict, Tag::Set, Tag::FrozenSet, Tag::List, Tag::Instance], |s, tag| {
+            if tag == Tag::List {
+                return s.search_list(container, item, negated).and_then(|()| generic(s));
+            }
             if tag == Tag::Instance {
                 return s
                     .special_method(container, "__contains__", &[item], Then::Truth { negated })

@@ -3,7 +3,8 @@
 use crate::specialise::state::new_header;
 use nilpy_abi::Tag;
 use nilpy_abi::layout::list;
-use nilpy_abi::primitive::Primitive;
+use nilpy_abi::plan::Then;
+use nilpy_abi::primitive::{Primitive, UNSURE};
 use nilpy_ir::machine::{Address, Class, Condition, Operand, Relation, UnaryOp, Width, WordOp};
 use nilpy_terms::integers::Range;
 
@@ -58,7 +59,11 @@ impl Specialiser<'_, '_> {
 
     /// The items of a list, or the values of a dict.
     pub(super) fn contents_guess(&mut self, list: Slot) -> Type {
-        let atoms = self.guesses.atoms(self.path[list].guess);
+        self.contents_of(self.path[list].guess)
+    }
+
+    fn contents_of(&mut self, containers: Type) -> Type {
+        let atoms = self.guesses.atoms(containers);
         atoms.iter().fold(Type::NEVER, |all, atom| {
             let items = match *atom {
                 Atom::List(origin) | Atom::Dict(origin) | Atom::Mapping(origin) => {
@@ -203,13 +208,37 @@ impl Specialiser<'_, '_> {
         self.path.known.remember(Computation::Changing(address), length);
     }
 
-    pub(super) fn new_list(&mut self) -> Slot {
-        let list = self.allocate(list::SIZE);
-        self.store(Width::U64, Address::at(list, 0), new_header(Tag::List));
-        for field in [list::LENGTH, list::PAYLOADS, list::CAPACITY, list::TAGS] {
-            self.store(Width::U64, Address::at(list, field), 0);
+    /// A list in one block, if the items are few and of one kind. An empty one is ready for the kind that is expected.
+    pub(super) fn short_list(&mut self, items: &[Slot]) -> Option<Slot> {
+        let strategy = match items {
+            [] => {
+                let guess = self.contents_of(self.result_guess());
+                self.expected_of(guess).tags.only().unwrap_or(Tag::Unset)
+            }
+            [first, ..] => self.tags(*first).only().filter(|&tag| items.iter().all(|&item| self.is(item, tag)))?,
+        };
+        let room = if items.is_empty() { list::FIRST_ROOM } else { items.len() as i32 | 1 };
+        (room <= list::MOST_INLINE).then_some(())?;
+        let payloads: Vec<Operand> = items.iter().map(|&item| self.hand_over(item).1).collect();
+        items.iter().for_each(|&item| self.forget_if_spare(item));
+
+        let list = self.allocate(list::INLINE + 8 * room);
+        let at = |offset| Address::at(list, offset);
+        let header =
+            new_header(Tag::List) | (strategy as i64) << (8 * list::STRATEGY) | i64::from(room) << (8 * list::ROOM);
+        let inline = self.address_of(at(list::INLINE));
+        let (length, capacity) = ((items.len() as i64).into(), i64::from(room).into());
+        let fields = [
+            (0, header.into()),
+            (list::LENGTH, length),
+            (list::PAYLOADS, inline),
+            (list::CAPACITY, capacity),
+            (list::TAGS, 0.into()),
+        ];
+        for (offset, word) in fields.into_iter().chain((list::INLINE..).step_by(8).zip(payloads)) {
+            self.store(Width::U64, at(offset), word);
         }
-        self.scratch(Val::held(Content::tagged(Tag::List, list.into()), Hold::Owned))
+        Some(self.scratch(Val::held(Content::tagged(Tag::List, list.into()), Hold::Owned)))
     }
 
     /// `left + right`, in place if the left is about to be dropped.
@@ -221,6 +250,45 @@ impl Specialiser<'_, '_> {
         let [joined] = self.primitive(Primitive::ListJoin, &lists, Class::Word);
         self.path.known.forget_heap();
         Some(self.scratch(Val::held(Content::tagged(Tag::List, joined), Hold::Owned)))
+    }
+
+    /// `list.pop(index)`
+    pub(super) fn remove_from_list(&mut self, list: Slot, index: Slot) -> Flow<Slot> {
+        let (length, list) = (self.size(list, Tag::List), self.payload(list));
+        let position = self.position(index, length)?;
+        let [tag, payload] = self.primitive(Primitive::ListRemove, &[list, position], Class::Word);
+        self.forget_layout(list);
+        let item = self.scratch(Val::variant(tag, payload, Tags::ANY, Hold::Owned));
+        self.conclude(item, Then::Nothing)
+    }
+
+    pub(super) fn insert_in_list(&mut self, list: Slot, index: Slot, item: Slot) -> Flow<Slot> {
+        self.evaluate(item)?;
+        let (list, index, (tag, payload)) = (self.payload(list), self.payload(index), self.parts(item));
+        self.hand_over(item);
+        self.primitive::<0>(Primitive::ListInsert, &[list, index, tag, payload], Class::Word);
+        self.forget_layout(list);
+        self.none()
+    }
+
+    fn forget_layout(&mut self, list: Operand) {
+        for field in [list::LENGTH, list::PAYLOADS] {
+            let address = self.at(list, field);
+            self.path.known.overwrite(address);
+        }
+        self.path.known.forget_item_tags();
+    }
+
+    /// `item in list`. Goes on where only Python code could tell.
+    pub(super) fn search_list(&mut self, list: Slot, item: Slot, negated: bool) -> Flow<()> {
+        if !self.is_plain_key(item)? {
+            return Some(());
+        }
+        let words = [vec![self.payload(list)], self.words(&[item])].concat();
+        let [found] = self.primitive(Primitive::ListHas, &words, Class::Word);
+        self.when(equal(found, UNSURE).negated(), |s| s.flag(compare(Relation::NotEqual, found, 0), negated))?;
+        self.out.graph[self.path.block].head.cold = true;
+        Some(())
     }
 
     pub(super) fn pop_from_list(&mut self, list: Slot) -> Flow<Slot> {

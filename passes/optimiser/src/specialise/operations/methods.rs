@@ -17,7 +17,7 @@ use crate::specialise::state::{Content, Hold, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
 /// The plain methods of the built-in types, which can never change.
-fn has_method(tag: Tag, name: &str) -> bool {
+pub(super) fn has_method(tag: Tag, name: &str) -> bool {
     let names = match tag {
         Tag::List => "append pop extend insert remove index count sort reverse copy clear",
         Tag::Dict => "get setdefault pop popitem items keys values update copy clear",
@@ -69,6 +69,7 @@ impl Specialiser<'_, '_> {
         let native: Vec<Tag> = Tag::ALL.into_iter().filter(|&tag| has_method(tag, name.as_str())).collect();
         self.by_tag(object, &native, |s, tag| s.bound(Val::known(Static::Method(tag, name)), object))?;
         self.hint_by_attribute(object, name);
+        self.rule_out_lacking(object, name);
         self.method_from_table(object, name)?;
 
         let predict = |s: &Self, class| match s.member(class, name) {
@@ -98,6 +99,7 @@ impl Specialiser<'_, '_> {
             },
         )?;
 
+        self.fall_back(&[object])?;
         let arguments = self.attribute_arguments(&[object], name);
         let [flagged, payload] = self.primitive(Primitive::LoadMethod, &arguments, Class::Word);
         self.check_for_exception(flagged)?;
@@ -155,7 +157,7 @@ impl Specialiser<'_, '_> {
         let predict =
             |s: &Self, class| if let Member::Method(function) = s.member(class, name) { Some(function) } else { None };
         let (cases, is_all) = self.cases(object, predict);
-        if cases.len() < 2 {
+        if cases.len() < 2 || self.dispatches_call() && cases.len() <= self.most_cases() {
             return Some(());
         }
         let table = self.data.method_table(name, self.analyses.shapes.0.len());
@@ -227,6 +229,12 @@ impl Specialiser<'_, '_> {
         match (tag, name.as_str(), arguments) {
             (Tag::List, "append", &[list, item]) => return self.append_to_list(list, item),
             (Tag::List, "pop", &[list]) => return self.pop_from_list(list),
+            (Tag::List, "pop", &[list, index]) => {
+                self.by_tag(index, &[Tag::Int], |s, _| s.remove_from_list(list, index))?
+            }
+            (Tag::List, "insert", &[list, index, item]) => {
+                self.by_tag(index, &[Tag::Int], |s, _| s.insert_in_list(list, index, item))?
+            }
             (Tag::Set, "add", &[set, item]) => return self.add_to_set(set, item),
             (Tag::Dict, "get", &[dict, key, ..]) if arguments.len() <= 3 => {
                 return self.dict_item_or(dict, key, arguments.get(2).copied());

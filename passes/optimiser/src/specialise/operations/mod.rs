@@ -92,10 +92,7 @@ impl Specialiser<'_, '_> {
             Op::Call { receiver, keywords, .. } => {
                 self.call(slots[0], receiver.map(|register| self.register(register)), &slots[1..], keywords)
             }
-            Op::CallSpread { .. } => {
-                let keywords = slots.get(2).copied().unwrap_or_else(|| self.scratch(Val::UNSET));
-                self.generic(Primitive::CallSpread, &[], &[slots[0], slots[1], keywords])
-            }
+            Op::CallSpread { .. } => self.call_spread(slots[0], slots[1], slots.get(2).copied()),
             Op::IsBuiltin(_, name) => self.is_builtin(slots[0], name),
 
             Op::Build(collection, _) => self.build(*collection, &slots),
@@ -200,9 +197,16 @@ impl Specialiser<'_, '_> {
         slots: &[Slot],
         then: Then<Slot>,
     ) -> Flow<Slot> {
-        slots.iter().try_for_each(|&slot| self.evaluate(slot))?;
+        self.fall_back(slots)?;
         let arguments = [words, &self.words(slots)].concat();
         self.call_primitive(which, &arguments, then)
+    }
+
+    /// Readies the operands of a generic operation. That is cold, if it is only for what no guess has foreseen.
+    fn fall_back(&mut self, operands: &[Slot]) -> Flow<()> {
+        let is_vague = operands.iter().any(|&slot| self.expected(slot).is_open);
+        self.out.graph[self.path.block].head.cold |= self.frame().has_usual_case && is_vague;
+        operands.iter().try_for_each(|&slot| self.evaluate(slot))
     }
 
     /// The same for one that takes a variant, then others in memory.

@@ -113,13 +113,20 @@ impl Specialiser<'_, '_> {
             return self.case(crate::specialise::emit::always(true), true, |s| body(s, Numbers::Floats));
         }
         let [left_expected, right_expected] = [left, right].map(|slot| self.expected(slot));
+        // Where both kinds of number are expected, a `bool` is too seldom an operand to be worth five more cases.
+        let is_varied = [left_expected, right_expected].iter().any(|expected| NUMBERS.within(expected.tags));
+        let handled = if is_varied { NUMBERS.without(Tag::Bool) } else { NUMBERS };
         let is_closed =
-            [left_expected, right_expected].iter().all(|e| !e.is_open && e.tags.within(NUMBERS.with(Tag::None)));
+            [left_expected, right_expected].iter().all(|e| !e.is_open && e.tags.within(handled.with(Tag::None)));
         let of = |s: &Self, slot, tags: Tags| {
             if s.is_integer(slot) {
                 vec![None]
             } else {
-                [Tag::Float, Tag::Int, Tag::Bool].into_iter().filter(|&tag| tags.has(tag)).map(Some).collect()
+                [Tag::Float, Tag::Int, Tag::Bool]
+                    .into_iter()
+                    .filter(|&tag| tags.and(handled).has(tag))
+                    .map(Some)
+                    .collect()
             }
         };
         let (lefts, rights) = (of(self, left, left_expected.tags), of(self, right, right_expected.tags));
@@ -143,6 +150,7 @@ impl Specialiser<'_, '_> {
                 body(s, if case.contains(&Some(Tag::Float)) { Numbers::Floats } else { Numbers::Integers })
             })?;
         }
+        self.out.graph[self.path.block].head.cold |= is_varied && are_proved;
         Some(())
     }
 

@@ -3,20 +3,21 @@
 //! A class has its shape only while every lookup that we rely on finds what we predicted, so a guard on the shape is
 //! the only check that a field, a method or an operator needs.
 
+use crate::lowerings::signatures::MOST_CALLEES;
 use nilpy_abi::Tag;
 use nilpy_abi::layout::header;
 use nilpy_abi::plan::{Found, Lookup, Then};
-use nilpy_ir::core::BinaryOp;
+use nilpy_ir::core::{BinaryOp, Inst, Op, Point};
 use nilpy_ir::machine::{Class, Condition, Relation, Width, WordOp};
 
 use crate::inference::Atom;
 use crate::operators::binary_method;
-use crate::program::{ClassId, Name};
+use crate::program::{ClassId, Name, Site};
 use crate::representation::Tags;
 use crate::shapes::{Member, class_member};
 use crate::specialise::data::Static;
-use crate::specialise::emit::{always, compare, in_data};
-use crate::specialise::state::{Content, Slot};
+use crate::specialise::emit::{always, compare, equal, in_data};
+use crate::specialise::state::{Computation, Content, Slot};
 use crate::specialise::{Flow, Specialiser};
 
 /// With more cases than this, the runtime's inline cache is as good.
@@ -68,6 +69,20 @@ impl Specialiser<'_, '_> {
                     .into_iter()
                     .fold(guess, |all, ty| self.guesses.types.join(all, ty));
             }
+        }
+    }
+
+    /// Stops expecting the classes that lack an attribute, as reading it would raise.
+    pub(super) fn rule_out_lacking(&mut self, slot: Slot, name: Name) {
+        let classes = self.classes_in(slot);
+        let lacks = |&class: &ClassId| {
+            self.is_plain_without(class, &["__getattr__".into()])
+                && self.member(class, name) == Member::Absent
+                && !self.guesses.may_gain_attribute(class, name)
+        };
+        let lacking: Vec<Atom> = classes.iter().copied().filter(lacks).map(Atom::Instance).collect();
+        if (1..classes.len()).contains(&lacking.len()) && !self.catches_here() {
+            self.path[slot].guess = self.guesses.types.filter(self.path[slot].guess, |atom| !lacking.contains(&atom));
         }
     }
 
@@ -138,11 +153,15 @@ impl Specialiser<'_, '_> {
 
     /// The shape of the value, or 0 if it is no instance.
     pub(super) fn shape_of(&mut self, slot: Slot) -> nilpy_ir::machine::Operand {
-        let (is_instance, payload) = (self.has_tags(slot, Tag::Instance.into()), self.payload(slot));
-        self.unless(is_instance.negated(), [(0.into(), Class::Word)], false, |s| {
-            let address = s.at(payload, header::SHAPE);
-            [s.load_changing(Width::U16, address)]
-        })[0]
+        let (is_instance, (tag, payload)) = (self.has_tags(slot, Tag::Instance.into()), self.parts(slot));
+        self.path.known.result_of(Computation::Shape(tag, payload)).unwrap_or_else(|| {
+            let [shape] = self.unless(is_instance.negated(), [(0.into(), Class::Word)], false, |s| {
+                let address = s.at(payload, header::SHAPE);
+                [s.load_changing(Width::U16, address)]
+            });
+            self.path.known.remember(Computation::Shape(tag, payload), shape);
+            shape
+        })
     }
 
     pub(in crate::specialise) fn has_shape(&mut self, slot: Slot, (first, last): Shapes) -> Condition {
@@ -152,7 +171,7 @@ impl Specialiser<'_, '_> {
             Some((low, high)) if high < first || last < low => return always(false),
             _ => {}
         }
-        if first == last && self.is(slot, Tag::Instance) {
+        if first == last && self.is(slot, Tag::Instance) && !self.frame().has_usual_case {
             return Condition::Memory(
                 Relation::Equal,
                 Width::U16,
@@ -161,6 +180,9 @@ impl Specialiser<'_, '_> {
             );
         }
         let shape = self.shape_of(slot);
+        if first == last {
+            return equal(shape, i64::from(first));
+        }
         let offset = self.word(WordOp::Subtract, shape, i64::from(first));
         compare(Relation::BelowEqual, offset, i64::from(last - first))
     }
@@ -182,7 +204,7 @@ impl Specialiser<'_, '_> {
         mut body: impl FnMut(&mut Self, P) -> Flow<Slot>,
     ) -> Flow<()> {
         let (cases, is_all) = self.cases(slot, predict);
-        if cases.is_empty() || cases.len() > MOST_CASES {
+        if cases.is_empty() || cases.len() > self.most_cases() {
             return Some(());
         }
         let is_all = is_all && self.is_only_instances(slot);
@@ -202,6 +224,19 @@ impl Specialiser<'_, '_> {
             })?;
         }
         Some(())
+    }
+
+    /// A case that goes on to its own call saves a second dispatch, on the callee.
+    pub(super) fn dispatches_call(&self) -> bool {
+        let Some(Inst { op: Op::LoadMethod { .. }, dst, .. }) = self.program.instruction(self.site()) else {
+            return false;
+        };
+        let call = self.method_called_soon(Site { point: Point(self.frame().point.0 + 1), ..self.site() });
+        call == *dst && !self.is_cold()
+    }
+
+    pub(super) fn most_cases(&self) -> usize {
+        if self.dispatches_call() { MOST_CALLEES } else { MOST_CASES }
     }
 
     fn rely_on_all(&mut self, (first, last): Shapes, names: &[Name]) {

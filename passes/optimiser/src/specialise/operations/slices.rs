@@ -37,7 +37,9 @@ impl Specialiser<'_, '_> {
             self.by_tag(object, if step == 1 { &[Tag::List, Tag::Str] } else { &[Tag::List] }, |s, tag| {
                 let words = [s.payload(object), start, stop, step.into()];
                 let [part] = match tag {
-                    Tag::List => s.primitive(Primitive::ListSlice, &words, Class::Word),
+                    Tag::List if step == 1 => s.primitive(Primitive::ListSlice, &words[..3], Class::Word),
+                    Tag::List if step == -1 => s.primitive(Primitive::ListSliceBackwards, &words[..3], Class::Word),
+                    Tag::List => s.primitive(Primitive::ListSliceStepping, &words, Class::Word),
                     _ => s.primitive(Primitive::StrSlice, &words[..3], Class::Word),
                 };
                 Some(s.scratch(Val::held(Content::tagged(tag, part), Hold::Owned)))
@@ -53,7 +55,7 @@ impl Specialiser<'_, '_> {
             && self.is(object, Tag::List)
             && self.is(parts[3], Tag::List)
         {
-            let words = [self.payload(object), start, stop, self.payload(parts[3])];
+            let words = [self.payload(object), start, stop, self.give_away(parts[3]).1];
             return self.call_primitive(Primitive::ListSplice, &words, Then::Nothing);
         }
         self.generic_on_memory(Primitive::SetSlice, object, parts)

@@ -38,7 +38,7 @@ impl Specialiser<'_, '_> {
         guess != Type::NEVER && self.guesses.atoms(guess).iter().all(is_plain)
     }
 
-    fn is_plain_key(&mut self, key: Slot) -> Flow<bool> {
+    pub(super) fn is_plain_key(&mut self, key: Slot) -> Flow<bool> {
         self.evaluate(key)?;
         self.expect(key)?;
         Some(self.is(key, Tag::Int) || self.is(key, Tag::Str) || self.is_plain_guess(self.path[key].guess, 0))

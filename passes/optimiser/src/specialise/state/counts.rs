@@ -5,7 +5,8 @@
 
 use nilpy_abi::Tag;
 use nilpy_abi::layout::{frame, variant};
-use nilpy_ir::machine::{Address, Class, Operand, Width};
+use nilpy_abi::primitive::Primitive;
+use nilpy_ir::machine::{Address, Class, Operand, Value, Width};
 use nilpy_ir::typed::Inst;
 
 use super::{Content, Hold, Progress, Slot, Val};
@@ -13,11 +14,7 @@ use crate::representation::Tags;
 use crate::specialise::Specialiser;
 
 impl Specialiser<'_, '_> {
-    fn count(
-        &mut self,
-        content: Content,
-        make: fn(nilpy_ir::machine::Value, Option<nilpy_ir::machine::Value>) -> Inst,
-    ) {
+    fn count(&mut self, content: Content, make: impl FnOnce(Value, Option<Value>) -> Inst) {
         if let Content::Variant { tag, payload, tags } = content
             && tags.meets(Tags::COUNTED)
         {
@@ -32,7 +29,21 @@ impl Specialiser<'_, '_> {
     }
 
     pub(in crate::specialise) fn emit_release(&mut self, content: Content) {
-        self.count(content, |payload, tag| Inst::Release { payload, tag });
+        let Content::Variant { tags, .. } = content else { return };
+        let at_zero = match tags.and(Tags::COUNTED).only() {
+            Some(Tag::Str) => Primitive::FreeStr,
+            Some(Tag::Tuple) => Primitive::FreeTuple,
+            Some(Tag::List) => Primitive::FreeList,
+            Some(Tag::Instance) => Primitive::FreeInstance,
+            _ => Primitive::Free,
+        };
+        self.count(content, |payload, tag| Inst::Release { payload, tag, at_zero });
+    }
+
+    /// Goes back to borrowing a value. If nothing else holds it after all, it dies late, so no finaliser may exist.
+    pub(in crate::specialise) fn give_back(&mut self, slot: Slot) {
+        self.count(self.content(slot), |payload, tag| Inst::Release { payload, tag, at_zero: Primitive::Park });
+        self.path[slot].hold = Hold::Borrowed;
     }
 
     /// Makes the slot own its value.
@@ -210,6 +221,7 @@ impl Specialiser<'_, '_> {
         self.drop_dead_borrows();
         self.secure(Tags::COUNTED);
         self.path.known.forget_heap();
+        self.path.calls += 1;
         self.calls_out = true;
         self.call_site()
     }

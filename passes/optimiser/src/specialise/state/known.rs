@@ -19,6 +19,8 @@ pub enum Computation {
     Position(Operand, Operand),
     /// That the item of a list at a position has the tag.
     Tagged(Operand, Operand, Tag),
+    /// The shape of a variant, or 0 if it is no instance.
+    Shape(Operand, Operand),
     /// The dict inside an object, or null.
     DictBehind(Operand, Operand),
     /// A load of something that never changes.

@@ -42,6 +42,7 @@ impl Specialiser<'_, '_> {
         let leaves = self.align(&mut paths);
         let mut differing = Vec::new();
         for position in 0..leaves[0].len() {
+            self.prefer_borrowing(&mut paths, &leaves, position);
             let values: Vec<Val> = paths.iter().zip(&leaves).map(|(path, leaves)| path[leaves[position]]).collect();
             let guess = values.iter().fold(values[0].guess, |all, value| self.guesses.types.join(all, value.guess));
             paths[0][leaves[0][position]].guess = guess;
@@ -59,7 +60,7 @@ impl Specialiser<'_, '_> {
                 edges.push(operands.collect());
             });
         }
-        let block = self.new_block(paths.iter().all(|path| self.out.graph[path.block].head.cold));
+        let block = self.new_block(paths.iter().all(|path| self.is_cold_path(path)));
         let mut merged = Path { block, is_placed: false, ..paths[0].clone() };
         // Slots that agree on every path share a parameter, and so are still known to hold the same value.
         let (mut parameters, mut next) = (IndexMap::<(Vec<Operand>, Class), Operand, FxBuildHasher>::default(), 0);
@@ -79,9 +80,30 @@ impl Specialiser<'_, '_> {
             let arguments = parameters.keys().map(|(arguments, _)| arguments[index]).collect();
             self.out.graph[path.block].end = Terminator::Jump(Edge { target: block, arguments });
             merged.known.intersect(&path.known);
+            merged.calls = merged.calls.max(path.calls);
         }
         self.switch_to(merged);
         Some(())
+    }
+
+    /// Where paths own a value only because they made a call, they give it back, so that the others need not take it.
+    fn prefer_borrowing(&mut self, paths: &mut [Path], leaves: &[Vec<Slot>], position: usize) {
+        let values = || paths.iter().zip(leaves).map(|(path, leaves)| (path, path[leaves[position]]));
+        let borrower = values().find(|(path, value)| value.hold == Hold::Borrowed && !self.is_cold_path(path));
+        let Some((borrower, lent)) = borrower.filter(|_| !self.has_finalisers()) else { return };
+        let can_give_back = |(path, value): (&Path, Val)| match value.hold {
+            Hold::Owned => {
+                path.calls > borrower.calls && value.content.counted_payload() == lent.content.counted_payload()
+            }
+            hold => hold != Hold::InFrame,
+        };
+        if values().all(can_give_back) {
+            for (path, slot) in paths.iter_mut().zip(leaves.iter().map(|leaves| leaves[position])) {
+                if path[slot].hold == Hold::Owned {
+                    self.on(path, |s| s.give_back(slot));
+                }
+            }
+        }
     }
 
     /// Works on a path other than the current one.

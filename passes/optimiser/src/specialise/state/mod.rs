@@ -53,12 +53,14 @@ pub struct Path {
     pub virtuals: BTreeMap<u32, Virtual>,
     pub known: Known,
     pub progress: Progress,
+    /// How many calls that may run Python it has made.
+    pub calls: u32,
 }
 
 impl Path {
     pub fn empty(block: BlockId) -> Self {
         let (slots, virtuals, known) = Default::default();
-        Self { block, is_placed: false, slots, virtuals, known, progress: Progress::Unstarted }
+        Self { block, is_placed: false, slots, virtuals, known, progress: Progress::Unstarted, calls: 0 }
     }
 
     pub fn all_slots(&self) -> Vec<Slot> {

@@ -127,6 +127,10 @@ impl Specialiser<'_, '_> {
             compare(Relation::BelowEqual, tag, high)
         } else if low > others_high {
             compare(Relation::AboveEqual, tag, low)
+        } else if !outside.iter().any(|other| (low..high).contains(&(other as i64))) {
+            compare(Relation::BelowEqual, self.word(WordOp::Subtract, tag, low), high - low)
+        } else if inside.iter().count() == 2 && (high - low).count_ones() == 1 {
+            Condition::Bits { value: self.word(WordOp::Subtract, tag, low), mask: (!(high - low)).into(), zero: true }
         } else {
             let value = self.word(WordOp::ShiftRightUnsigned, i64::from(inside.bits()), tag);
             Condition::Bits { value, mask: 1.into(), zero: false }
