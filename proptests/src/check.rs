@@ -2,6 +2,9 @@
 //!
 //! Many programs go into one executable, each as a module, since linking and starting cost more than a program does.
 
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::available_parallelism;
 use std::fmt::Write;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -18,6 +21,8 @@ use tempfile::TempDir;
 use crate::program::Program;
 
 const SEPARATOR: &str = "-- next program --";
+/// What a program prints after this comes from its cyclic garbage.
+const COLLECTING: &str = "-- collecting --";
 const SECONDS: &str = "60";
 
 /// One way to run a program.
@@ -60,7 +65,11 @@ pub fn cpython() -> &'static str {
 
 /// Always the same cases, unless `NILPY_SEED` is set.
 pub fn runner(cases: u32) -> TestRunner {
-    let rng_seed = RngSeed::Fixed(setting("NILPY_SEED").unwrap_or(1));
+    runner_for_part(cases, 0)
+}
+
+fn runner_for_part(cases: u32, part: usize) -> TestRunner {
+    let rng_seed = RngSeed::Fixed(setting("NILPY_SEED").unwrap_or(1).rotate_left(32) ^ part as u64);
     TestRunner::new(Config { cases, rng_seed, failure_persistence: None, ..Config::default() })
 }
 
@@ -73,10 +82,12 @@ pub struct Batch {
 impl Batch {
     pub fn new(programs: &[Program]) -> Self {
         let (folder, mut main) = (TempDir::new().expect("a temporary folder"), String::new());
+        let has_finalisers = programs.iter().any(|Program(text)| text.contains("__del__"));
+        let collect = if has_finalisers { format!("import gc\nprint('{COLLECTING}', end='')\ngc.collect(0)\n") } else { String::new() };
         for (index, Program(text)) in programs.iter().enumerate() {
             fs::write(folder.path().join(format!("program{index}.py")), text).expect("a writable folder");
             let on_error = "except Exception as error:\n    print('failed:', type(error).__name__, error)";
-            writeln!(main, "try:\n    import program{index}\n{on_error}\nprint('{SEPARATOR}', flush=True)")
+            writeln!(main, "try:\n    import program{index}\n{on_error}\n{collect}print('{SEPARATOR}', flush=True)")
                 .expect("a string");
         }
         fs::write(folder.path().join("main.py"), main).expect("a writable folder");
@@ -97,7 +108,8 @@ impl Batch {
         let command = match configuration {
             Configuration::CPython => {
                 let mut command = Command::new(cpython());
-                command.args(["-B", "-W", "ignore"]).arg(self.main());
+                let start = "import gc, sys; gc.disable(); sys.path[0] = sys.argv[1]; import main";
+command.args(["-B", "-W", "ignore", "-c", start]).arg(self.folder.path());
                 command
             }
             _ => match self.build(configuration) {
@@ -129,6 +141,12 @@ impl Batch {
         install(&executable, &compiled.unwrap_or_else(|error| panic!("{error}")));
         Some(target::command(options.target, &executable, "main".as_ref()))
     }
+}
+
+/// When cycles are collected is left open, so nothing is asked of a program whose cycles have finalisers.
+fn agrees(expected: &str, actual: Option<&String>) -> bool {
+    let is_timed_by_collector = expected.split_once(COLLECTING).is_some_and(|(_, late)| !late.is_empty());
+    actual.is_some_and(|actual| actual == expected || is_timed_by_collector)
 }
 
 /// The address in a `repr` differs from run to run.
@@ -190,8 +208,13 @@ impl std::fmt::Debug for Disagreement {
 
 fn disagreement(program: Program, reference: Configuration, configuration: Configuration) -> Option<Disagreement> {
     let batch = Batch::new(std::slice::from_ref(&program));
-    let [expected, actual] = [reference, configuration].map(|configuration| batch.outputs(configuration).concat());
-    (expected != actual).then_some(Disagreement { program, reference, configuration, expected, actual })
+    let [expected, actual] = [reference, configuration].map(|configuration| batch.outputs(configuration));
+    first_difference(&expected, &actual)?;
+    Some(Disagreement { program, reference, configuration, expected: expected.concat(), actual: actual.concat() })
+}
+
+fn first_difference(expected: &[String], actual: &[String]) -> Option<usize> {
+    (0..expected.len()).find(|&index| !agrees(&expected[index], actual.get(index)))
 }
 
 /// The first disagreement among the programs, shrunk in at most `steps`.
@@ -212,7 +235,7 @@ pub fn find_disagreement(
     );
     configurations.iter().find_map(|&configuration| {
         let actual = batch.outputs(configuration);
-        let first = (0..expected.len()).find(|&index| actual.get(index) != Some(&expected[index]))?;
+        let first = first_difference(&expected, &actual)?;
         // A crash may come later than its cause, and a panic says nothing about which program it was for.
         let mut suspects = (first..programs.len()).chain(0..first);
         let alone =
@@ -243,11 +266,28 @@ fn shrink(case: &mut impl ValueTree<Value = Program>, mut smallest: Disagreement
     smallest
 }
 
-/// So many programs, in batches. They are always the same, unless `NILPY_SEED` is set.
-pub fn batches<S: Strategy>(strategy: S, programs: usize, size: usize) -> impl Iterator<Item = Vec<S::Tree>> {
-    let mut runner = runner(0);
-    let mut tree = move || strategy.new_tree(&mut runner).expect("nothing is filtered out");
-    (0..programs.div_ceil(size)).map(move |_| (0..size).map(|_| tree()).collect())
+/// The batch with that number. It is always the same, unless `NILPY_SEED` is set.
+pub fn batch<S: Strategy>(strategy: S, number: usize, size: usize) -> Vec<S::Tree> {
+    let mut runner = runner_for_part(0, number);
+    (0..size).map(|_| strategy.new_tree(&mut runner).expect("nothing is filtered out")).collect()
+}
+
+/// Checks so many batches, by their numbers, on every core. Panics at the first disagreement.
+pub fn assert_batches_agree(count: usize, check: impl Fn(usize) -> Option<Disagreement> + Sync) {
+    let (next, found) = (AtomicUsize::new(0), OnceLock::new());
+    let work = || {
+        let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for number in numbers.take_while(|&number| number < count && found.get().is_none()) {
+            check(number).into_iter().for_each(|disagreement| _ = found.set((number, disagreement)));
+            if (number + 1).is_multiple_of(100) {
+                eprintln!("batch {} of {count}", number + 1);
+            }
+        }
+    };
+    std::thread::scope(|scope| (0..available_parallelism().map_or(1, usize::from)).for_each(|_| _ = scope.spawn(work)));
+    if let Some((number, disagreement)) = found.get() {
+        panic!("in batch {number}, {disagreement:?}");
+    }
 }
 
 /// The targets other than the host. When all were asked for, one that is missing must fail and not be skipped.

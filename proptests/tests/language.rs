@@ -3,7 +3,7 @@
 //! `NILPY_PROGRAMS` sets how many there are, and `NILPY_SEED` which.
 
 use nilpy::Target;
-use nilpy_proptests::check::{Configuration, batches, find_disagreement, other_targets, setting};
+use nilpy_proptests::check::{Configuration, assert_batches_agree, batch, find_disagreement, other_targets, setting};
 use nilpy_proptests::language::program;
 
 const BATCH: usize = 100;
@@ -23,11 +23,10 @@ fn configurations(batch: usize) -> Vec<Configuration> {
 
 fn assert_agreement(has_finalisers: bool, quarters: usize) {
     let programs = setting("NILPY_PROGRAMS").unwrap_or(400) as usize * quarters / 4;
-    for (index, batch) in batches(program(has_finalisers), programs, BATCH).enumerate() {
-        if let Some(found) = find_disagreement(batch, Configuration::CPython, &configurations(index), SHRINKING_STEPS) {
-            panic!("after {} programs, {found:?}", index * BATCH);
-        }
-    }
+    assert_batches_agree(programs.div_ceil(BATCH), |number| {
+        let cases = batch(program(has_finalisers), number, BATCH);
+        find_disagreement(cases, Configuration::CPython, &configurations(number), SHRINKING_STEPS)
+    });
 }
 
 #[test]

@@ -14,7 +14,7 @@ const BATCH: usize = 25;
 const SHRINKING_STEPS: usize = 1500;
 
 fn batches(programs: usize) -> impl Iterator<Item = Vec<impl ValueTree<Value = Program>>> {
-    check::batches(program(), programs, BATCH)
+    (0..programs / BATCH).map(|number| check::batch(program(), number, BATCH))
 }
 
 fn programs() -> usize {
@@ -22,11 +22,10 @@ fn programs() -> usize {
 }
 
 fn assert_agreement(programs: usize, configurations: &[Configuration]) {
-    for (index, batch) in batches(programs).enumerate() {
-        if let Some(found) = find_disagreement(batch, Configuration::Interpreter, configurations, SHRINKING_STEPS) {
-            panic!("after {} programs, {found:?}", index * BATCH);
-        }
-    }
+    check::assert_batches_agree(programs.div_ceil(BATCH), |number| {
+        let cases = check::batch(program(), number, BATCH);
+        find_disagreement(cases, Configuration::Interpreter, configurations, SHRINKING_STEPS)
+    });
 }
 
 fn every_lowering(target: Target) -> Vec<Configuration> {
