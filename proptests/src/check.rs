@@ -2,14 +2,14 @@
 //!
 //! Many programs go into one executable, each as a module, since linking and starting cost more than a program does.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread::available_parallelism;
 use std::fmt::Write;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::available_parallelism;
 
 use nilpy::{Mode, Options, Target, target};
 use nilpy_optimiser::explain::Explanation;
@@ -83,7 +83,11 @@ impl Batch {
     pub fn new(programs: &[Program]) -> Self {
         let (folder, mut main) = (TempDir::new().expect("a temporary folder"), String::new());
         let has_finalisers = programs.iter().any(|Program(text)| text.contains("__del__"));
-        let collect = if has_finalisers { format!("import gc\nprint('{COLLECTING}', end='')\ngc.collect(0)\n") } else { String::new() };
+        let collect = if has_finalisers {
+            format!("import gc\nprint('{COLLECTING}', end='')\ngc.collect(0)\n")
+        } else {
+            String::new()
+        };
         for (index, Program(text)) in programs.iter().enumerate() {
             fs::write(folder.path().join(format!("program{index}.py")), text).expect("a writable folder");
             let on_error = "except Exception as error:\n    print('failed:', type(error).__name__, error)";
@@ -109,7 +113,7 @@ impl Batch {
             Configuration::CPython => {
                 let mut command = Command::new(cpython());
                 let start = "import gc, sys; gc.disable(); sys.path[0] = sys.argv[1]; import main";
-command.args(["-B", "-W", "ignore", "-c", start]).arg(self.folder.path());
+                command.args(["-B", "-W", "ignore", "-c", start]).arg(self.folder.path());
                 command
             }
             _ => match self.build(configuration) {
@@ -227,12 +231,10 @@ pub fn find_disagreement(
     let programs: Vec<Program> = cases.iter().map(ValueTree::current).collect();
     let batch = Batch::new(&programs);
     let expected = batch.outputs(reference);
-    assert_eq!(
-        expected.len(),
-        programs.len() + 1,
-        "{reference:?} stopped on{:?}{expected:?}",
-        programs[expected.len() - 1]
-    );
+    if let Some(program) = programs.get(expected.len() - 1).cloned() {
+        let (expected, actual) = ("an end".into(), expected.last().cloned().unwrap_or_default());
+        return Some(Disagreement { program, reference, configuration: reference, expected, actual });
+    }
     configurations.iter().find_map(|&configuration| {
         let actual = batch.outputs(configuration);
         let first = first_difference(&expected, &actual)?;

@@ -81,6 +81,8 @@ pub struct Class {
     pub is_constructed: bool,
     /// Typed code stores to its instances' fields.
     pub is_written: bool,
+    /// What its `__name__` gives, if typed code reads that.
+    pub name: Option<String>,
     /// A decorator replaces the class with a copy, as `dataclass` does to give it slots. The plan is for the copy.
     pub remade_as: Option<String>,
     /// `isinstance` only looks at the MRO.
@@ -308,6 +310,8 @@ pub enum Source {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Object {
     Tuple(Vec<Source>),
+    /// A function and its receiver.
+    Method([Source; 2]),
     /// The fields that are set, in the order of their first stores.
     Instance {
         class: Offset,

@@ -2,10 +2,11 @@
 
 use crate::exceptions::{StopAsyncIteration, StopIteration};
 use crate::prelude::*;
+use crate::types::iterators::Feed;
 
 #[derive(Trace)]
 pub struct Enumerate {
-    iterator: Value,
+    feed: Feed,
     count: Field,
 }
 
@@ -13,35 +14,40 @@ pub struct Enumerate {
 impl Enumerate {
     fn __new__(#[named] iterable: &Value, start: Option<&Value>) -> PyResult<Self> {
         let count = start.map_or(Ok(0.into()), index)?.into();
-        Ok(Self { iterator: iter(iterable)?, count })
+        Ok(Self { feed: Feed::new(iterable)?, count })
     }
 
     fn __next__(&self) -> PyResult<Option<(Value, Value)>> {
-        let Some(item) = advance(&self.iterator)? else { return Ok(None) };
+        let Some(item) = self.feed.advance()? else { return Ok(None) };
         Ok(Some((self.count.replace(binary(BinaryOp::Add, &self.count.get(), &1.into())?), item)))
     }
 
     fn __reduce__(&self, this: &Value) -> Value {
-        tuple![this.class(), (&self.iterator, self.count.get())]
+        tuple![this.class(), (self.feed.iterator(), self.count.get())]
     }
 }
 
-pub fn iterators_of(iterables: &[Value]) -> PyResult<Ref<Tuple>> {
-    iterables.iter().map(iter).collect()
+#[inline]
+fn feeds_of(iterables: &[Value]) -> PyResult<Box<[Feed]>> {
+    let mut feeds = Vec::with_capacity(iterables.len());
+    for iterable in iterables {
+        feeds.push(Feed::new(iterable)?);
+    }
+    Ok(feeds.into())
 }
 
-/// An item from each iterator, or the index of the first that has none.
-#[inline]
+/// An item from each feed, or the index of the first that has none.
+#[inline(always)]
 fn next_of_each(
-    iterators: &[Value],
-    step: impl Fn(&Value) -> PyResult<Option<Value>>,
+    feeds: &[Feed],
+    step: impl Fn(&Feed) -> PyResult<Option<Value>>,
 ) -> PyResult<Result<Ref<Tuple>, usize>> {
     let mut outcome = Ok(None);
-    let items = Tuple::from_fn(iterators.len(), |at| {
+    let items = Tuple::from_fn(feeds.len(), |at| {
         if outcome != Ok(None) {
             return Value::NONE;
         }
-        let item = step(&iterators[at]);
+        let item = step(&feeds[at]);
         outcome = item.as_ref().map(|item| item.is_none().then_some(at)).map_err(|_| Raised);
         item.ok().flatten().into()
     });
@@ -50,11 +56,20 @@ fn next_of_each(
 
 #[derive(Trace)]
 pub struct Zip {
-    iterators: Ref<Tuple>,
+    feeds: Box<[Feed]>,
     is_strict: Cell<bool>,
 }
 
 impl Zip {
+    pub(crate) fn over(iterables: &[Value]) -> PyResult<Self> {
+        Ok(Self { feeds: feeds_of(iterables)?, is_strict: false.into() })
+    }
+
+    /// Its feeds, if taking an item from each of two is all that it does.
+    pub(crate) fn as_pair(&self) -> Option<&[Feed; 2]> {
+        self.feeds[..].try_into().ok().filter(|_| !self.is_strict.get())
+    }
+
     /// After the iterator at `ended` has run out.
     fn check_lengths(&self, ended: usize) -> PyResult<()> {
         let mismatch = |at: usize, relation| {
@@ -64,8 +79,8 @@ impl Zip {
         if ended != 0 {
             return mismatch(ended, "shorter");
         }
-        for (at, iterator) in self.iterators.iter().enumerate().skip(1) {
-            if next(iterator)?.is_some() {
+        for (at, feed) in self.feeds.iter().enumerate().skip(1) {
+            if feed.next()?.is_some() {
                 return mismatch(at, "longer");
             }
         }
@@ -81,25 +96,24 @@ impl Zip {
         #[default(false)]
         strict: bool,
     ) -> PyResult<Self> {
-        Ok(Self { iterators: iterators_of(iterables)?, is_strict: strict.into() })
+        Ok(Self { feeds: feeds_of(iterables)?, is_strict: strict.into() })
     }
 
     fn __next__(&self) -> PyResult<Option<Ref<Tuple>>> {
-        match next_of_each(
-            &self.iterators,
-            |iterator| if self.is_strict.get() { next(iterator) } else { advance(iterator) },
-        )? {
+        let outcome = if self.is_strict.get() {
+            next_of_each(&self.feeds, Feed::next)
+        } else {
+            next_of_each(&self.feeds, Feed::advance)
+        };
+        match outcome? {
             Err(ended) if self.is_strict.get() => self.check_lengths(ended).map(|()| None),
             items => Ok(items.ok().filter(|items| !items.is_empty())),
         }
     }
 
     fn __reduce__(&self, this: &Value) -> Value {
-        if self.is_strict.get() {
-            tuple![this.class(), &self.iterators, true]
-        } else {
-            tuple![this.class(), &self.iterators]
-        }
+        let iterators: Ref<Tuple> = self.feeds.iter().map(Feed::iterator).collect();
+        if self.is_strict.get() { tuple![this.class(), iterators, true] } else { tuple![this.class(), iterators] }
     }
 
     fn __setstate__(&self, is_strict: bool) {
@@ -110,25 +124,28 @@ impl Zip {
 #[derive(Trace)]
 pub struct Map {
     function: Value,
-    iterators: Ref<Tuple>,
+    feeds: Box<[Feed]>,
 }
 
 #[class("map", subclassable)]
 impl Map {
     fn __new__(arguments: &[Value]) -> PyResult<Self> {
         let [function, _, ..] = arguments else { return Err(type_error!("map() must have at least two arguments.")) };
-        Ok(Self { function: function.clone(), iterators: iterators_of(&arguments[1..])? })
+        Ok(Self { function: function.clone(), feeds: feeds_of(&arguments[1..])? })
     }
 
     fn __next__(&self) -> PyResult<Option<Value>> {
-        match &self.iterators[..] {
-            [only] => advance(only)?.map(|item| call1(&self.function, &item)).transpose(),
-            several => next_of_each(several, advance)?.ok().map(|items| call(&self.function, &items)).transpose(),
+        match &self.feeds[..] {
+            [only] => only.advance()?.map(|item| call1(&self.function, &item)).transpose(),
+            several => next_of_each(several, Feed::advance)?.ok().map(|items| call(&self.function, &items)).transpose(),
         }
     }
 
     fn __reduce__(&self, this: &Value) -> Value {
-        tuple![this.class(), std::iter::once(&self.function).chain(self.iterators.iter()).collect::<Ref<Tuple>>()]
+        tuple![
+            this.class(),
+            std::iter::once(self.function.clone()).chain(self.feeds.iter().map(Feed::iterator)).collect::<Ref<Tuple>>()
+        ]
     }
 }
 

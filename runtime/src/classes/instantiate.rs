@@ -1,6 +1,7 @@
 //! Calling a class.
 
 use super::{Object, StaticMethod};
+use crate::builtins::iterators::Zip;
 use crate::core::ClassFlags;
 use crate::exceptions::BaseException;
 use crate::prelude::*;
@@ -13,6 +14,9 @@ pub fn instantiate(class: &Class, args: Args) -> PyResult {
         && let Some(result) = convert(class, only)
     {
         return result;
+    }
+    if class.is(Zip::class()) && args.names.is_none() {
+        return Zip::over(args.values).map(Value::from);
     }
     let is_plain_exception =
         || [Special::New, Special::Init].iter().all(|&it| class.inherits(it, BaseException::class()));

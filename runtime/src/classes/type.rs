@@ -189,7 +189,10 @@ impl Class {
     #[setter]
     fn set___name__(&self, name: Option<&Value>) -> PyResult<()> {
         let name = self.settable_text("__name__", name)?;
-        check_name(&name).map(|()| self.body().name.set(name))
+        check_name(&name)?;
+        self.body().name.set(name);
+        crate::typed::recheck_class(self);
+        Ok(())
     }
 
     #[getter]

@@ -76,20 +76,21 @@ pub(super) fn call_function_releasing(
     })
 }
 
-/// Calls a function that only collects `*args` and `**kwargs`, as a decorator's wrapper does, without taking them apart.
+/// Calls a function that only collects its arguments, as a decorator's wrapper does, without taking them apart.
 #[inline]
-pub(super) fn pass_on(callee: &Value, arguments: &Value, keywords: Option<&Dict>) -> Option<PyResult> {
+pub(super) fn pass_on(callee: &Value, arguments: &Ref<Tuple>, keywords: Option<&Dict>) -> Option<PyResult> {
     let function: &Function = callee.exact()?;
-    let Signature { parameters, names } = function.signature();
-    let are_named = || keywords.is_none_or(|keywords| keywords.keys().all(|key| key.tag() == Tag::Str));
-    (names.is_empty() && parameters.star && parameters.double_star && arguments.tag() == Tag::Tuple && are_named())
-        .then(|| {
-            Staging::with_room(2, |parameters| {
-                parameters.push(arguments.clone());
+    let Signature { parameters: Parameters { star, double_star, .. }, names } = function.signature();
+    let are_taken = |keywords: &Dict| keywords.keys().all(|key| *double_star && key.tag() == Tag::Str);
+    (names.is_empty() && *star && keywords.is_none_or(are_taken)).then(|| {
+        Staging::with_room(1 + usize::from(*double_star), |parameters| {
+            parameters.push(arguments.into());
+            if *double_star {
                 parameters.push(keywords.map_or_else(Dict::new, Dict::copy).into());
-                function.enter(callee, parameters)
-            })
+            }
+            function.enter(callee, parameters)
         })
+    })
 }
 
 #[inline(always)]

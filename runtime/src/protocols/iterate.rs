@@ -3,12 +3,17 @@
 use crate::core::state::poll_if_requested;
 use crate::exceptions::StopIteration;
 use crate::prelude::*;
-use crate::types::iterators::SequenceIterator;
+use crate::types::iterators::{ListIterator, SequenceIterator, TupleIterator};
 
 pub fn iter(iterable: &Value) -> PyResult {
+    match iterable.tag() {
+        Tag::Generator => return Ok(iterable.clone()),
+        Tag::List => return Ok(ListIterator::over(iterable.clone())),
+        Tag::Tuple => return Ok(TupleIterator::over(iterable.clone())),
+        _ => {}
+    }
     let not_iterable = || type_error!("'{}' object is not iterable", iterable.type_name());
     match iterable.class().special(Special::Iter) {
-        _ if iterable.tag() == Tag::Generator => Ok(iterable.clone()),
         Some(method) if method.is_none() => Err(not_iterable()),
         Some(method) => match invoke(&method, args![iterable])? {
             iterator if is_iterator(&iterator) => Ok(iterator),

@@ -109,7 +109,12 @@ impl ClassPlan {
             .iter()
             .filter_map(Value::exact::<Class>)
             .any(|c| !c.is_native() && c.dict().get_str(name!("__class__")).is_some());
+        let has_name = |name: &String| {
+            let getter = |class: &Class| class.lookup(name!("__name__")).unwrap_or_default();
+            *class.name() == **name && getter(&metaclass).is(&getter(Class::class()))
+        };
         has_mro
+            && plan.name.as_ref().is_none_or(has_name)
             && has_fields
             && is_plain
             && !hides_its_class

@@ -1,5 +1,6 @@
 //! Takes over when a typed body exits: rebuilds its frames, and runs them in their generic bodies.
 
+use crate::execution::Method;
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
@@ -103,6 +104,9 @@ impl Values {
     fn make(&self, object: &Object) -> Value {
         match object {
             Object::Tuple(items) => Tuple::from_fn(items.len(), |index| self.value(&items[index])).into(),
+            Object::Method([function, receiver]) => {
+                Method { function: self.value(function), receiver: self.value(receiver) }.into()
+            }
             Object::Instance { class, fields } => {
                 let class = self.data.value(*class).get().expect("the class has been made");
                 let instance = Instance::new(class.exact().expect("a class"));
@@ -129,6 +133,7 @@ impl Values {
         for object in &exit.objects {
             match object {
                 Object::Tuple(items) => items.iter().for_each(release),
+                Object::Method(parts) => parts.iter().for_each(release),
                 Object::Instance { fields, .. } => fields.iter().map(|(_, source)| source).for_each(release),
             }
         }

@@ -105,6 +105,56 @@ macro_rules! sequence_iterator {
 sequence_iterator!(TupleIterator, "tuple_iterator", Tuple::empty(), |tuple: &Tuple, at| tuple.get(at));
 sequence_iterator!(ListIterator, "list_iterator", List::new(), |list: &List, at| list.get(at));
 
+/// What `zip` and its like draw their items from. A list or a tuple needs no iterator object.
+#[derive(Trace)]
+pub struct Feed {
+    /// An iterator; or with a position, a sequence that is let go at its end.
+    source: Field,
+    position: Cell<Option<usize>>,
+}
+
+impl Feed {
+    #[inline]
+    pub fn new(iterable: &Value) -> PyResult<Self> {
+        let position = matches!(iterable.tag(), Tag::List | Tag::Tuple).then_some(0);
+        let source = if position.is_some() { iterable.clone() } else { iter(iterable)? };
+        Ok(Self { source: source.into(), position: position.into() })
+    }
+
+    /// As [`advance`] does for an iterator.
+    #[inline(always)]
+    pub fn advance(&self) -> PyResult<Option<Value>> {
+        let source = self.source.get();
+        let Some(at) = self.position.get() else { return advance(&source) };
+        let item =
+            source.exact::<List>().map_or_else(|| source.exact::<Tuple>()?.get(at).cloned(), |list| list.get(at));
+        match item {
+            Some(_) => self.position.set(Some(at + 1)),
+            None => self.source.set(Value::NONE),
+        }
+        Ok(item)
+    }
+
+    /// As [`next`] does for an iterator.
+    #[inline(always)]
+    pub fn next(&self) -> PyResult<Option<Value>> {
+        Ok(self.advance().catch::<StopIteration>()?.flatten())
+    }
+
+    /// Its iterator, which it goes on sharing with the caller.
+    pub fn iterator(&self) -> Value {
+        if let Some(at) = self.position.take() {
+            let sequence = self.source.get();
+            self.source.set(match sequence.tag() {
+                Tag::List => Cursor::start(ListIterator::class(), sequence, at as i64),
+                Tag::Tuple => Cursor::start(TupleIterator::class(), sequence, at as i64),
+                _ => TupleIterator::over(tuple![]),
+            });
+        }
+        self.source.get()
+    }
+}
+
 /// `sequence[at]`, or none at the end.
 fn item_or_end(sequence: &Value, at: usize) -> PyResult<Option<Value>> {
     Ok(get_item(sequence, &at.into()).catch::<IndexError>().catch::<StopIteration>()?.flatten())

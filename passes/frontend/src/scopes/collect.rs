@@ -13,13 +13,16 @@ use crate::{ErrorKind, Options};
 /// About where CPython gives up, with its default recursion limit.
 const MAX_DEPTH: u32 = 3000;
 
-const FRAME_READERS: [&str; 8] = ["locals", "vars", "dir", "eval", "exec", "super", "_getframe", "currentframe"];
+const FRAME_READERS: [&str; 6] = ["locals", "vars", "dir", "eval", "exec", "super"];
+/// The library functions that do.
+const FRAME_GETTERS: [&str; 2] = ["_getframe", "currentframe"];
 
 pub fn collect(tree: &Tree, options: Options) -> Result<Scopes> {
     let mut all = Arena::new();
     let module = all.alloc(Scope::new(ScopeKind::Module, "<module>", None));
     let scopes = Scopes { all, module, by_range: Default::default() };
-    let mut collector = Collector { tree, options, scopes, current: module, depth: 0, context: Context::default() };
+    let (mentions_builtins, context) = (tree.text.contains("builtins"), Context::default());
+    let mut collector = Collector { tree, mentions_builtins, options, scopes, current: module, depth: 0, context };
     collector.statements(&tree.body)?;
     Ok(collector.scopes)
 }
@@ -55,6 +58,7 @@ struct Context {
 
 struct Collector<'t> {
     tree: &'t Tree<'t>,
+    mentions_builtins: bool,
     options: Options,
     scopes: Scopes,
     current: ScopeId,
@@ -342,12 +346,18 @@ impl Collector<'_> {
         match expr {
             Expr::Name(node) => {
                 self.symbol(&node.id).is_used = true;
-                self.scope().looks_at_frame |= FRAME_READERS.contains(&node.id.as_str());
+                let name = node.id.as_str();
+                self.scope().looks_at_frame |= FRAME_READERS.contains(&name) || FRAME_GETTERS.contains(&name);
                 if &node.id == "super" && self.scope().is_function_like() {
                     self.symbol(CLASS_CELL).is_used = true;
                 }
             }
-            Expr::Attribute(node) => self.scope().looks_at_frame |= FRAME_READERS.contains(&node.attr.as_str()),
+            Expr::Attribute(node) => {
+                // `node.eval` is a method, unless the module can get at the built-ins as attributes.
+                let name = node.attr.as_str();
+                let may_be_builtin = self.mentions_builtins && FRAME_READERS.contains(&name);
+                self.scope().looks_at_frame |= may_be_builtin || FRAME_GETTERS.contains(&name);
+            }
             Expr::NamedExpr(node) => self.walrus(node)?,
             Expr::Lambda(node) => self.nested(ScopeKind::Function, "<lambda>", node.range, |this| {
                 this.parameters(&node.args)?;

@@ -73,6 +73,8 @@ pub struct FunctionGuesses {
     pub callees: IndexMap<Point, Vec<FunctionId>, FxBuildHasher>,
     /// The instructions that may call a value of which nothing is known.
     pub blind_calls: IndexSet<Point, FxBuildHasher>,
+    /// The instructions that look an attribute up by a name that is not a constant.
+    pub named_lookups: IndexSet<Point, FxBuildHasher>,
     /// The classes that each instruction may construct.
     pub constructed: IndexMap<Point, Vec<ClassId>, FxBuildHasher>,
 }

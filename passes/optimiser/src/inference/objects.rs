@@ -333,6 +333,7 @@ impl Guesses<'_> {
             Atom::Text(name) => g.get_attribute(object, name),
             _ => {
                 g.reflects = true;
+                g.functions[g.site.function.index()].named_lookups.insert(g.site.point);
                 let likely = g.for_atoms(object, |g, atom| {
                     let Atom::Instance(class) = atom else { return Type::NEVER };
                     let fields: Vec<Name> = g.classes[&class].fields.keys().copied().collect();

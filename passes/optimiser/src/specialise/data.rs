@@ -19,6 +19,8 @@ type Map<K, V> = IndexMap<K, V, FxBuildHasher>;
 pub enum Static {
     Constant(FunctionId, ConstantId),
     Integer(i128),
+    /// An interned string.
+    Text(Name),
     Function(FunctionId),
     Class(ClassId),
     Method(Tag, Name),
@@ -41,6 +43,7 @@ impl Static {
             Self::Class(_) | Self::Enumeration(_) => Tag::Class,
             Self::Member(..) => Tag::Instance,
             Self::Integer(_) => Tag::BigInt,
+            Self::Text(_) => Tag::Str,
             Self::Constant(function, id) => match program[function].code.constants[id] {
                 Constant::Str(_) | Constant::SurrogateStr(_) => Tag::Str,
                 Constant::Bytes(_) => Tag::Bytes,
@@ -63,6 +66,7 @@ struct ClassData {
     is_constructed: bool,
     is_tested: bool,
     is_written: bool,
+    is_named: bool,
 }
 
 #[derive(Default)]
@@ -196,6 +200,10 @@ impl Data {
         self.classes.entry(class).or_default().is_written = true;
     }
 
+    pub fn rely_on_name(&mut self, class: ClassId) {
+        self.classes.entry(class).or_default().is_named = true;
+    }
+
     pub fn rely_on_instance_test(&mut self, class: ClassId) {
         self.classes.entry(class).or_default().is_tested = true;
     }
@@ -244,6 +252,7 @@ impl Data {
                     plan::Static::Constant(plan::encode(&program[function].code.constants[id]))
                 }
                 Static::Integer(value) => plan::Static::Integer(value),
+                Static::Text(text) => plan::Static::Name(text.to_string()),
                 Static::Method(tag, name) => plan::Static::Method(tag, name.to_string()),
                 _ => return None,
             };
@@ -275,6 +284,7 @@ impl Data {
             is_constructed: data.is_constructed,
             is_tested: data.is_tested,
             is_written: data.is_written,
+            name: data.is_named.then(|| guesses.program[class.body()].code.name.to_string()),
             remade_as: info.is_remade.then(|| guesses.program[class.body()].code.name.to_string()),
             fields: shapes[&class].fields.iter().map(Name::to_string).collect(),
             slots: data.slots.iter().map(|(name, &offset)| (offset, name.to_string())).collect(),

@@ -1,6 +1,5 @@
 //! The iterators that join or transform their sources' items.
 
-use nilpy_runtime::builtins::iterators::iterators_of;
 use nilpy_runtime::prelude::*;
 
 use super::filtering::Slice;
@@ -168,7 +167,7 @@ pub struct ZipLongest {
 #[class("itertools.zip_longest", subclassable)]
 impl ZipLongest {
     fn __new__(iterables: &[Value], #[keyword] fillvalue: Option<Value>) -> PyResult<Self> {
-        let sources = iterators_of(iterables)?.iter().map(|source| Some(source.clone()).into()).collect();
+        let sources = iterables.iter().map(|iterable| Ok(Some(iter(iterable)?).into())).collect::<PyResult<_>>()?;
         Ok(Self { sources, active: iterables.len().into(), filler: Field::new(fillvalue.into()) })
     }
 

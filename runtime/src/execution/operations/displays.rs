@@ -1,5 +1,6 @@
 //! Building collections and strings, taking them apart, and spreading them over a call.
 
+use crate::execution::signature::pass_on;
 use nilpy_ir::core::{Collection, Conversion};
 
 use crate::exceptions::{AttributeError, TypeError};
@@ -75,14 +76,12 @@ pub fn call_spread(callee: &Value, arguments: &Value, keywords: Option<&Value>) 
         merge_keywords(&dict, mapping, callee)?;
         return call_spread(callee, arguments, Some(&dict.as_value()));
     }
-    if let Some(result) = crate::execution::signature::pass_on(callee, arguments, keywords.and_then(Value::exact)) {
-        return result;
-    }
-    if arguments.tag() != Tag::Tuple && !is_iterable(arguments) {
+    if !matches!(arguments.tag(), Tag::Tuple | Tag::List) && !is_iterable(arguments) {
         let (callee, class) = (describe_callee(callee)?, arguments.type_name());
         return Err(type_error!("{callee} argument after * must be an iterable, not {class}"));
     }
-    call_with_dict(callee, &to_tuple(arguments)?, keywords.and_then(Value::exact))
+    let (arguments, keywords) = (to_tuple(arguments)?, keywords.and_then(Value::exact));
+    pass_on(callee, &arguments, keywords).unwrap_or_else(|| call_with_dict(callee, &arguments, keywords))
 }
 
 pub(super) fn extend_list(list: &List, iterable: &Value) -> PyResult<()> {

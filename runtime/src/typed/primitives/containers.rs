@@ -3,7 +3,6 @@
 use crate::classes::Special;
 use crate::types::dict::iterators::DictIterator;
 use nilpy_abi::primitive::PAIR;
-use std::cmp::Ordering;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
 use nilpy_ir::core::{Collection, Conversion};
@@ -85,16 +84,6 @@ extern "C" fn unpack(source: Lent, targets: *mut Value, count: usize, star: i64)
     let store = |(index, item)| unsafe { targets.add(index).write(item) };
     match behind(&source, Special::Iter).unwrap_or(&source).exact::<Tuple>() {
         Some(items) if items.len() == count && star < 0 => items.iter().cloned().enumerate().for_each(store),
-        None if let (Some(list), Ok(star)) = (source.exact::<List>(), usize::try_from(star))
-            && let Some(starred) = (list.len() + 1).checked_sub(count) =>
-        {
-            let item = |index: usize| match index.cmp(&star) {
-                Ordering::Less => list.get(index),
-                Ordering::Equal => Some(list.slice(star..star + starred).into()),
-                Ordering::Greater => list.get(index + starred - 1),
-            };
-            (0..count).filter_map(item).enumerate().for_each(store);
-        }
         _ => operations::unpack(&source, count, star.try_into().ok())?.into_iter().enumerate().for_each(store),
     }
     Ok(Value::NONE)

@@ -107,10 +107,10 @@ extern "C" fn locate_value<const ADDS: bool>(dict: &Dict, key: Lent) -> i64 {
     extern "C" fn other<const ADDS: bool>(dict: &Dict, key: Lent) -> i64 {
         address(dict.locate::<ADDS>(&*key))
     }
-    match key.view() {
-        View::Int(number) => locate_int::<ADDS>(dict, number),
-        View::Str(text) => locate_str::<ADDS>(dict, text),
-        _ => other::<ADDS>(dict, key),
+    match key.exact() {
+        Some(text) => locate_str::<ADDS>(dict, text),
+        None if key.tag() == Tag::Int => locate_int::<ADDS>(dict, key.payload() as i64),
+        None => other::<ADDS>(dict, key),
     }
 }
 

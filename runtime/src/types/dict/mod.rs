@@ -3,6 +3,8 @@
 pub mod iterators;
 pub mod views;
 
+use crate::builtins::iterators::Zip;
+use crate::core::state::poll_if_requested;
 use iterators::{DictIterator, Part};
 
 use crate::core::KeyHash;
@@ -38,6 +40,15 @@ impl Dict {
 
     /// Adds the entries of a mapping, or of an iterable of pairs.
     fn absorb(&self, source: &Value) -> PyResult<()> {
+        if let Some([keys, values]) = source.exact().and_then(Zip::as_pair) {
+            while let Some(key) = keys.next()?
+                && let Some(value) = values.next()?
+            {
+                poll_if_requested()?;
+                self.set(&key, value)?;
+            }
+            return Ok(());
+        }
         if source.tag() == Tag::Dict || has_attr(source, name!("keys"))? {
             return self.merge(source);
         }

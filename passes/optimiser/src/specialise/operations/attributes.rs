@@ -41,13 +41,16 @@ impl Specialiser<'_, '_> {
             return Some(member);
         }
         self.expect(object)?;
+        self.reflective_attribute(object, name)?;
         self.member_property(object, name)?;
         self.hint_by_attribute(object, name);
         self.rule_out_lacking(object, name);
         let predict = |s: &Self, class| {
-            Some(s.member(class, name)).filter(|member| is_data(*member) || matches!(member, Member::Property(_)))
+            Some(s.member(class, name))
+                .filter(|member| is_data(*member) || matches!(member, Member::Property(_) | Member::Method(_)))
         };
         self.by_class(object, &[name], predict, |s, member| match member {
+            Member::Method(function) => s.bind(function, object),
             Member::Property(getter) => s.invoke_static(getter, &[object], Then::Nothing),
             _ => s.read_data(object, name, member, |_, value| Some(value)),
         })?;

@@ -11,14 +11,14 @@ use super::numbers::Numbers;
 use crate::inference::{Atom, Place};
 use crate::representation::Tags;
 use crate::specialise::data::Static;
-use crate::specialise::emit::{always, compare, compare_doubles, double_constant, equal};
+use crate::specialise::emit::{compare, compare_doubles, double_constant, equal};
 use crate::specialise::state::{Content, Hold, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
 /// Whether it pays to check that a name still means this native function, type or module.
 pub fn is_intrinsic(path: &str) -> bool {
-    const BUILTINS: &str = "abs all any bool bytes chr dict divmod enumerate float frozenset int isinstance len list max min \
-        next ord range reversed set sorted str sum super tuple type zip";
+    const BUILTINS: &str = "abs all any bool bytes chr dict divmod enumerate float frozenset getattr int isinstance len list \
+        max min next ord range reversed set setattr sorted str sum super tuple type zip";
     match path.split_once('.') {
         Some(("builtins", name)) => BUILTINS.split(' ').any(|known| known == name),
         Some(("math", name)) => ["sqrt", "fabs", "floor", "ceil"].contains(&name) || float_primitive(name).is_some(),
@@ -43,7 +43,6 @@ impl Specialiser<'_, '_> {
     /// Goes on where the runtime has to make the call.
     pub(super) fn call_intrinsic(&mut self, path: &str, arguments: &[Slot]) -> Flow<()> {
         let name = path.split_once('.').map_or(path, |(_, name)| name);
-        let whole = always(true);
         match (name, arguments) {
             ("super", &[class, object])
                 if self.program[self.frame().function]
@@ -53,8 +52,8 @@ impl Specialiser<'_, '_> {
                 let callee = self.scratch(Val::known(Static::Native(path.into())));
                 self.inherited_method(&[callee, class, object])
             }
-            ("len", &[value]) => self.case(whole, true, |s| s.length(value)),
-            ("bool", &[value]) => self.case(whole, true, |s| s.truth(value, false)),
+            ("len", &[value]) => self.always(|s| s.length(value)),
+            ("bool", &[value]) => self.always(|s| s.truth(value, false)),
             ("abs", &[value]) => self.absolute(value),
             ("min" | "max", &[_, _, ..]) => {
                 self.extreme(if name == "min" { CompareOp::Less } else { CompareOp::Greater }, arguments)
@@ -81,11 +80,10 @@ impl Specialiser<'_, '_> {
                 })?;
                 s.call_native(Static::Native(path.into()), arguments)
             }),
-            ("type", &[value]) => self.case(whole, true, |s| {
-                let words = s.words(&[value]);
-                let [tag, payload] = s.primitive(Primitive::TypeOf, &words, Class::Word);
-                Some(s.scratch(Val::variant(tag, payload, Tags::of(&[Tag::Class, Tag::LocalClass]), Hold::Owned)))
-            }),
+            ("type", &[value]) => self.always(|s| s.type_of(value)),
+            ("getattr", &[object, name]) => self.get_by_name(object, name),
+            ("getattr", &[object, name, default]) => self.method_or(object, name, default),
+            ("setattr", &[object, name, value]) => self.set_by_name(object, name, value),
             ("next", &[iterator, default]) => self.by_tag(iterator, &[Tag::Generator], |s, _| {
                 let words = s.words(&[iterator]);
                 let item = s.primitive(Primitive::Next, &words, Class::Word);
@@ -128,7 +126,7 @@ impl Specialiser<'_, '_> {
             return Some(());
         }
         let numbers = if are_integers { Numbers::Integers } else { Numbers::Floats };
-        self.case(always(true), true, |s| {
+        self.always(|s| {
             arguments[1..].iter().try_fold(arguments[0], |best, &next| s.better(beats, numbers, best, next))
         })
     }
@@ -160,7 +158,7 @@ impl Specialiser<'_, '_> {
         if !self.is_integer(left) || !self.is_integer(right) {
             return Some(());
         }
-        self.case(always(true), true, |s| {
+        self.always(|s| {
             let quotient =
                 s.integer_binary(BinaryOp::FloorDivide, left, right, s.guesses.of(Place::Element(origin, 0)))?;
             let remainder = s.integer_binary(BinaryOp::Modulo, left, right, s.guesses.of(Place::Element(origin, 1)))?;
@@ -193,7 +191,7 @@ impl Specialiser<'_, '_> {
                 "-inf" => f64::NEG_INFINITY,
                 _ => return Some(()),
             };
-            return self.case(always(true), true, |s| Some(s.scratch(Val::float(double_constant(infinity)))));
+            return self.always(|s| Some(s.scratch(Val::float(double_constant(infinity)))));
         }
         self.with_double(value, |_, double| Some(double))
     }
@@ -209,7 +207,7 @@ impl Specialiser<'_, '_> {
         self.hint(value, Atom::Float);
         self.expect(value)?;
         if self.as_integer(value).is_some() || self.tags(value).within(Tags::of(&[Tag::Int, Tag::Float])) {
-            return self.case(always(true), true, body);
+            return self.always(body);
         }
         self.by_tag(value, &[Tag::Float, Tag::Int], |s, _| body(s))
     }

@@ -1,6 +1,7 @@
 //! Calls: inlined, direct, or through the runtime's helper, as the signature pass chose.
 
 use super::methods::has_method;
+use crate::specialise::state::Kind;
 use nilpy_abi::Tag;
 use nilpy_abi::layout::{function, method, tuple, variant};
 use nilpy_abi::plan::{Assumption, Then};
@@ -49,8 +50,8 @@ impl Specialiser<'_, '_> {
 
     /// `callee(*positional, **keywords)`, as a plain call where it is known how many arguments there are.
     pub(super) fn call_spread(&mut self, callee: Slot, positional: Slot, keywords: Option<Slot>) -> Flow<Slot> {
-        let guesses = match (self.as_virtual(positional), &self.guesses.atoms(self.path[positional].guess)[..]) {
-            (Some((_, tuple)), _) if tuple.class.is_none() => Some(vec![Type::NEVER; tuple.fields.len()]),
+        let guesses = match (self.virtual_items(positional), &self.guesses.atoms(self.path[positional].guess)[..]) {
+            (Some(items), _) => Some(vec![Type::NEVER; items.len()]),
             (None, &[Atom::Record(origin, count)]) => {
                 Some((0..count).map(|index| self.guesses.of(Place::Element(origin, index))).collect())
             }
@@ -96,6 +97,11 @@ impl Specialiser<'_, '_> {
             }
             Content::Static(Static::Native(path)) if keywords.is_empty() => {
                 self.call_intrinsic(path.as_str(), arguments)?
+            }
+            Content::Virtual(id) if self.is(callee, Tag::Method) => {
+                let [function, receiver] = [0, 1].map(|index| self.scratch(self.path[Slot::Field(id, index)].alias()));
+                self.path[function].guess = self.path[callee].guess;
+                return self.call_value(function, true, &[&[receiver], arguments].concat(), keywords);
             }
             Content::Static(Static::Class(_)) | Content::Virtual(_) | Content::Variant { .. } => {
                 self.call_expected(callee, has_receiver, arguments, keywords)?;
@@ -294,7 +300,7 @@ impl Specialiser<'_, '_> {
                 Binding::Collected(range) if range.is_empty() => self.build(nilpy_ir::core::Collection::Tuple, &[])?,
                 Binding::Collected(range) => {
                     let items = arguments[range].iter().map(|&slot| self.path[slot].alias()).collect();
-                    self.new_virtual(None, items)
+                    self.new_virtual(Kind::Tuple, items)
                 }
                 Binding::Keywords(others) => {
                     let (names, values): (_, Vec<_>) =
@@ -457,7 +463,7 @@ impl Specialiser<'_, '_> {
     pub(super) fn new_instance(&mut self, class: ClassId) -> Slot {
         self.data.rely_on_construction(class);
         let fields = vec![Val::UNSET; self.analyses.shapes.0[&class].fields.len()];
-        let instance = self.new_virtual(Some(class), fields);
+        let instance = self.new_virtual(Kind::Instance(class), fields);
         self.path[instance].guess = self.guesses.types.of(Atom::Instance(class));
         instance
     }

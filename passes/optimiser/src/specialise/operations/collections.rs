@@ -1,11 +1,14 @@
 //! Building collections, and taking them apart.
 
+use crate::specialise::emit::compare;
 use nilpy_abi::Tag;
 use nilpy_abi::layout::variant;
 use nilpy_abi::plan::Then;
 use nilpy_abi::primitive::Primitive;
 use nilpy_ir::core::{Collection, Point, Reg};
 use nilpy_ir::machine::{Address, Class, Operand};
+use nilpy_ir::machine::{Relation, WordOp};
+use std::cmp::Ordering;
 
 use crate::program::Site;
 use crate::representation::Tags;
@@ -18,6 +21,9 @@ impl Specialiser<'_, '_> {
         items.iter().try_for_each(|&slot| self.evaluate(slot))?;
         if collection == Collection::Tuple && (1..=Virtual::LONGEST_TUPLE).contains(&items.len()) {
             return self.several(items);
+        }
+        if collection == Collection::String {
+            self.fold_text(items, |pieces| Some(pieces.concat()))?;
         }
         if collection == Collection::List
             && let Some(list) = self.short_list(items)
@@ -66,23 +72,32 @@ impl Specialiser<'_, '_> {
     pub(super) fn unpack(&mut self, source: Slot, targets: &[Reg], star: Option<u32>) -> Flow<Slot> {
         let after = Site { point: Point(self.frame().point.0 + 1), ..self.site() };
         let guesses: Vec<_> = targets.iter().map(|&target| self.guesses.register(after, target)).collect();
-        if star.is_none() {
-            self.by_tag(source, &[Tag::Tuple, Tag::List], |s, tag| {
-                let length = s.size(source, tag);
-                let fits = equal(length, targets.len() as i64);
-                if s.catches_here() {
-                    s.when(fits.negated(), |s| {
-                        let (arguments, _) = s.arguments_to_unpack(source, targets.len(), star);
-                        s.raise_by(Primitive::Unpack, &arguments)
-                    })?;
+        self.by_tag(source, if star.is_none() { &[Tag::Tuple, Tag::List] } else { &[Tag::List] }, |s, tag| {
+            let (length, count) = (s.size(source, tag), targets.len() as i64);
+            let fits =
+                if star.is_none() { equal(length, count) } else { compare(Relation::AboveEqual, length, count - 1) };
+            if s.catches_here() {
+                s.when(fits.negated(), |s| {
+                    let (arguments, _) = s.arguments_to_unpack(source, targets.len(), star);
+                    s.raise_by(Primitive::Unpack, &arguments)
+                })?;
+            }
+            s.guard(fits)?;
+            let item = |(&guess, index): (_, i64)| match star.map_or(Ordering::Less, |star| index.cmp(&star.into())) {
+                Ordering::Less => s.sequence_item(source, tag, index.into(), guess),
+                Ordering::Equal => {
+                    let words = [s.payload(source), index.into(), s.word(WordOp::Subtract, length, count - 1 - index)];
+                    let [rest] = s.primitive(Primitive::ListSlice, &words, Class::Word);
+                    Some(s.scratch(Val::held(Content::tagged(Tag::List, rest), Hold::Owned).guessed(guess)))
                 }
-                s.guard(fits)?;
-                let items =
-                    guesses.iter().zip(0..).map(|(&guess, index)| s.sequence_item(source, tag, index.into(), guess));
-                let items: Vec<Slot> = items.collect::<Flow<_>>()?;
-                s.several(&items)
-            })?;
-        }
+                Ordering::Greater => {
+                    let position = s.word(WordOp::Subtract, length, count - index);
+                    s.sequence_item(source, tag, position, guess)
+                }
+            };
+            let items: Vec<Slot> = guesses.iter().zip(0..).map(item).collect::<Flow<_>>()?;
+            s.several(&items)
+        })?;
         self.evaluate(source)?;
         let (arguments, memory) = self.arguments_to_unpack(source, targets.len(), star);
         let [outcome, _] = self.primitive(Primitive::Unpack, &arguments, Class::Word);

@@ -152,7 +152,7 @@ impl Specialiser<'_, '_> {
                 self.guard_default_behaviour(slot, &[name, equals])?;
             }
             let is_same = self.is_identical(left, right);
-            return self.case(always(true), true, |s| s.flag(is_same, op == CompareOp::NotEqual));
+            return self.always(|s| s.flag(is_same, op == CompareOp::NotEqual));
         }
         self.method_before_reflection(left, right, name, None, Then::Compare { op: op as u8, left, right })
     }
@@ -209,7 +209,7 @@ impl Specialiser<'_, '_> {
             let matches = self.test(equal(tested, candidate));
             found = self.word(WordOp::Or, found, matches);
         }
-        self.case(always(true), true, |s| s.flag(s.is_nonzero(found), negated))
+        self.always(|s| s.flag(s.is_nonzero(found), negated))
     }
 
     pub(super) fn truth(&mut self, value: Slot, negated: bool) -> Flow<Slot> {

@@ -56,7 +56,7 @@ impl Specialiser<'_, '_> {
             self.narrow(index, crate::representation::Tags::of(&[Tag::Bool, Tag::Int]))?;
         }
         if self.as_integer(index).is_some() {
-            return self.case(crate::specialise::emit::always(true), true, body);
+            return self.always(body);
         }
         self.by_tag(index, &[Tag::Int], |s, _| body(s))
     }

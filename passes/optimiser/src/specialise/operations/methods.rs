@@ -1,5 +1,6 @@
 //! Looking methods up, and the methods of built-in types that are compiled in place.
 
+use crate::specialise::state::Kind;
 use nilpy_abi::Tag;
 use nilpy_abi::plan::{Assumption, Lookup, Then};
 use nilpy_abi::primitive::{Primitive, UNBOUND};
@@ -139,6 +140,18 @@ impl Specialiser<'_, '_> {
         self.bound(callee, receiver)
     }
 
+    /// The bound method that reading a function from an instance gives.
+    pub(super) fn bind(&mut self, function: FunctionId, receiver: Slot) -> Flow<Slot> {
+        let parts = vec![self.vouched_for(function), self.pass(receiver)];
+        Some(self.new_virtual(Kind::Method, parts))
+    }
+
+    /// `__enter__` or `__exit__`, for a `with` statement.
+    pub(super) fn bind_special(&mut self, object: Slot, name: &str) -> Flow<()> {
+        self.expect(object)?;
+        self.by_special(object, name, |s, function| s.bind(function, object))
+    }
+
     fn class_method(&mut self, function: FunctionId, class: ClassId) -> Flow<Slot> {
         let guess = self.guesses.types.of(crate::inference::Atom::Class(class));
         let receiver = self.scratch(Val::known(Static::Class(class)).guessed(guess));
@@ -248,6 +261,9 @@ impl Specialiser<'_, '_> {
                 let which = if name.as_str() == "bit_length" { Primitive::BitLength } else { Primitive::BitCount };
                 let [count] = self.primitive(which, &[magnitude], Class::Word);
                 return Some(self.scratch(Val::int(count, Range { low: 0, high: 64 })));
+            }
+            (Tag::Str, "lower", &[text]) => {
+                self.fold_text(&[text], |texts| texts[0].is_ascii().then(|| texts[0].to_ascii_lowercase()))?
             }
             (Tag::Str, name, &[text]) if let Some(set) = ascii_class(name) => self.when_ascii(text, set, false)?,
             _ => {}

@@ -19,10 +19,12 @@ mod numbers;
 mod patterns;
 mod receivers;
 mod records;
+mod reflection;
 mod slices;
 mod tables;
 mod text;
 
+use super::state::Kind;
 use nilpy_abi::Tag;
 use nilpy_abi::layout::cell;
 use nilpy_abi::plan::{Cause, Then};
@@ -174,7 +176,7 @@ impl Specialiser<'_, '_> {
     /// The results of an operation that writes several registers.
     fn several(&mut self, slots: &[Slot]) -> Flow<Slot> {
         let values = slots.iter().map(|&slot| self.pass(slot)).collect();
-        Some(self.new_virtual(None, values))
+        Some(self.new_virtual(Kind::Tuple, values))
     }
 
     fn cell_content(&mut self, register: Reg) -> Flow<machine::Address> {
@@ -331,6 +333,8 @@ impl Specialiser<'_, '_> {
             Intrinsic::IsMapping => self.is_kind(operands[0], Tag::Dict.into())?,
             Intrinsic::MatchClass => self.match_class(operands)?,
             Intrinsic::Length => return self.length(operands[0]),
+            Intrinsic::EnterMethod => self.bind_special(operands[0], "__enter__")?,
+            Intrinsic::ExitMethod => self.bind_special(operands[0], "__exit__")?,
             Intrinsic::Super => self.inherited_method(operands)?,
             Intrinsic::YieldFromIterator => self.by_tag(operands[0], &[Tag::Generator], |_, _| Some(operands[0]))?,
             _ => {}

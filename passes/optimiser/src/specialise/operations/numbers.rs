@@ -64,6 +64,13 @@ impl Specialiser<'_, '_> {
                 &[left, right],
             )
         };
+        self.fold_text(&[left, right], |texts| match op {
+            BinaryOp::Add => Some(texts.concat()),
+            BinaryOp::Modulo => {
+                texts[0].strip_suffix("%s").filter(|head| !head.contains('%')).map(|head| [head, texts[1]].concat())
+            }
+            _ => None,
+        })?;
         // An operand that may be big is best left to the runtime wherever the result may overflow.
         let may_be_big =
             [left, right].iter().any(|&slot| !self.is_integer(slot) && self.expected(slot).tags.has(Tag::BigInt));
@@ -105,12 +112,12 @@ impl Specialiser<'_, '_> {
         }
         let is_number = |s: &Self, slot| s.is_integer(slot) || s.tags(slot).within(NUMBERS);
         if self.is_integer(left) && self.is_integer(right) {
-            return self.case(crate::specialise::emit::always(true), true, |s| body(s, Numbers::Integers));
+            return self.always(|s| body(s, Numbers::Integers));
         }
         [left, right].into_iter().try_for_each(|slot| self.evaluate(slot))?;
         if is_number(self, left) && is_number(self, right) && (self.is(left, Tag::Float) || self.is(right, Tag::Float))
         {
-            return self.case(crate::specialise::emit::always(true), true, |s| body(s, Numbers::Floats));
+            return self.always(|s| body(s, Numbers::Floats));
         }
         let [left_expected, right_expected] = [left, right].map(|slot| self.expected(slot));
         // Where both kinds of number are expected, a `bool` is too seldom an operand to be worth five more cases.

@@ -77,10 +77,8 @@ impl Specialiser<'_, '_> {
     }
 
     pub(super) fn is_instance(&mut self, value: Slot, classes: Slot) -> Flow<()> {
-        let listed = match self.as_virtual(classes) {
-            Some((_, tuple)) if tuple.class.is_none() => tuple.fields.iter().map(|field| field.content).collect(),
-            _ => vec![self.content(classes)],
-        };
+        let listed = self.virtual_items(classes).unwrap_or(vec![classes]);
+        let listed: Vec<Content> = listed.into_iter().map(|slot| self.content(slot)).collect();
         let Some((tags, ancestors)) = self.known_classes(&listed)? else { return Some(()) };
         self.is_kind(value, tags)?;
         self.by_class(

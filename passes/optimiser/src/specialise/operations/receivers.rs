@@ -4,6 +4,7 @@
 //! the only check that a field, a method or an operator needs.
 
 use crate::lowerings::signatures::MOST_CALLEES;
+use crate::program::FunctionId;
 use nilpy_abi::Tag;
 use nilpy_abi::layout::header;
 use nilpy_abi::plan::{Found, Lookup, Then};
@@ -89,7 +90,7 @@ impl Specialiser<'_, '_> {
     /// The classes of which the value is expected to be an instance.
     pub(super) fn classes_in(&self, slot: Slot) -> Vec<ClassId> {
         if let Some((_, object)) = self.as_virtual(slot) {
-            return Vec::from_iter(object.class);
+            return Vec::from_iter(object.class());
         }
         let atoms = self.guesses.atoms(self.path[slot].guess);
         let classes =
@@ -215,7 +216,7 @@ impl Specialiser<'_, '_> {
             self.rely_on_all(shapes, names);
             if self.as_virtual(slot).is_some() {
                 self.guard_class(self.analyses.shapes.class(shapes.0))?;
-                return self.case(always(true), true, |s| body(s, prediction));
+                return self.always(|s| body(s, prediction));
             }
             let condition = self.has_shape(slot, shapes);
             self.case(condition, is_all && index + 1 == cases.len(), |s| {
@@ -231,12 +232,12 @@ impl Specialiser<'_, '_> {
         let Some(Inst { op: Op::LoadMethod { .. }, dst, .. }) = self.program.instruction(self.site()) else {
             return false;
         };
-        let call = self.method_called_soon(Site { point: Point(self.frame().point.0 + 1), ..self.site() });
+        let call = self.called_soon(Site { point: Point(self.frame().point.0 + 1), ..self.site() });
         call == *dst && !self.is_cold()
     }
 
     pub(super) fn most_cases(&self) -> usize {
-        if self.dispatches_call() { MOST_CALLEES } else { MOST_CASES }
+        if self.dispatches_call() || self.looks_up_soon() { MOST_CALLEES } else { MOST_CASES }
     }
 
     fn rely_on_all(&mut self, (first, last): Shapes, names: &[Name]) {
@@ -255,7 +256,7 @@ impl Specialiser<'_, '_> {
         let (cases, _) = self.cases(slot, |s, class| s.is_plain_without(class, names).then_some(()));
         cases.iter().for_each(|&(shapes, ())| self.rely_on_all(shapes, names));
         if let Some((_, object)) = self.as_virtual(slot) {
-            return self.guard_class(object.class.expect("an instance"));
+            return self.guard_class(object.class().expect("an instance"));
         }
         let mut is_fine = self.has_tags(slot, Tag::None.into());
         for (shapes, ()) in cases {
@@ -267,6 +268,19 @@ impl Specialiser<'_, '_> {
         self.guard(is_fine)
     }
 
+    /// Runs `body` for each definition of a special method among the expected classes.
+    pub(super) fn by_special(
+        &mut self,
+        object: Slot,
+        name: &str,
+        body: impl FnMut(&mut Self, FunctionId) -> Flow<Slot>,
+    ) -> Flow<()> {
+        let name = Name::from(name);
+        let predict =
+            |s: &Self, class| if let Member::Method(function) = s.special(class, name) { Some(function) } else { None };
+        self.by_class(object, &[name], predict, body)
+    }
+
     /// Calls a special method of the expected classes that define it.
     pub(super) fn special_method(
         &mut self,
@@ -275,11 +289,8 @@ impl Specialiser<'_, '_> {
         arguments: &[Slot],
         then: Then<Slot>,
     ) -> Flow<()> {
-        let name = Name::from(name);
-        let predict =
-            |s: &Self, class| if let Member::Method(function) = s.special(class, name) { Some(function) } else { None };
         let arguments = [&[object], arguments].concat();
-        self.by_class(object, &[name], predict, |s, function| s.invoke_static(function, &arguments, then))
+        self.by_special(object, name, |s, function| s.invoke_static(function, &arguments, then))
     }
 
     pub(super) fn operator_method(&mut self, op: BinaryOp, in_place: bool, left: Slot, right: Slot) -> Flow<()> {

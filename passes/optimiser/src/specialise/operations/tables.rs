@@ -44,12 +44,6 @@ impl Specialiser<'_, '_> {
         Some(self.is(key, Tag::Int) || self.is(key, Tag::Str) || self.is_plain_guess(self.path[key].guess, 0))
     }
 
-    /// The slots that make up a key: its items, if it is a tuple that has not been allocated.
-    fn key_parts(&self, key: Slot) -> Option<Vec<Slot>> {
-        let (id, tuple) = self.as_virtual(key).filter(|(_, object)| object.class.is_none())?;
-        Some((0..tuple.fields.len()).map(|index| Slot::Field(id, index)).collect())
-    }
-
     /// A tuple that outlives the instruction is to be the key that is stored, not a copy of it.
     fn allocate_if_kept(&mut self, key: Slot) {
         if self.path.values().filter(|value| value.content == self.content(key)).count() > 1 || !self.is_spare(key) {
@@ -59,7 +53,7 @@ impl Specialiser<'_, '_> {
 
     /// Exits if the key turns out not to be plain.
     fn search(&mut self, [int, str, value, items]: Search, table: Operand, key: Slot) -> Operand {
-        let (which, words) = match self.key_parts(key) {
+        let (which, words) = match self.virtual_items(key) {
             Some(parts) => (items, vec![self.in_memory(&parts, false), (parts.len() as i64).into()]),
             None if self.is(key, Tag::Int) => (int, vec![self.payload(key)]),
             None if self.is(key, Tag::Str) => (str, vec![self.payload(key)]),
@@ -72,7 +66,7 @@ impl Specialiser<'_, '_> {
 
     /// What tells this lookup from any other. It allocates the objects inside the key.
     fn lookup(&mut self, dict: Operand, key: Slot) -> (Operand, Option<usize>, Vec<Content>) {
-        let parts = self.key_parts(key);
+        let parts = self.virtual_items(key);
         let slots = parts.clone().unwrap_or(vec![key]);
         slots.iter().for_each(|&slot| self.raw_parts_if_unallocated(slot));
         (dict, parts.map(|parts| parts.len()), slots.into_iter().map(|slot| self.content(slot)).collect())

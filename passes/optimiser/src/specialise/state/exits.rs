@@ -7,7 +7,7 @@ use nilpy_ir::machine::{self, Condition, ExitId, Operand, Relation, Terminator, 
 use nilpy_ir::typed::Inst;
 use nilpy_terms::integers::Range;
 
-use super::{Content, Hold, Progress, Slot, Val};
+use super::{Content, Hold, Kind, Progress, Slot, Val};
 use crate::program::Site;
 use crate::specialise::data::{Static, code_ref};
 use crate::specialise::emit::{decide, in_data};
@@ -241,9 +241,10 @@ impl Specialiser<'_, '_> {
             return index as u32;
         }
         let object = self.path.virtuals[&id].clone();
-        let described = match object.class {
-            None => Object::Tuple(object.fields.iter().map(|&item| self.describe(record, item)).collect()),
-            Some(class) => Object::Instance {
+        let described = match object.kind {
+            Kind::Method => Object::Method([0, 1].map(|index| self.describe(record, object.fields[index]))),
+            Kind::Tuple => Object::Tuple(object.fields.iter().map(|&item| self.describe(record, item)).collect()),
+            Kind::Instance(class) => Object::Instance {
                 class: self.data.static_at(Static::Class(class)),
                 fields: object.order.iter().map(|&i| (i, self.describe(record, object.fields[i as usize]))).collect(),
             },

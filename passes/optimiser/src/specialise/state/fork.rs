@@ -71,6 +71,11 @@ impl Specialiser<'_, '_> {
             return self.when(condition, body);
         }
         self.guard(condition)?;
+        self.always(body)
+    }
+
+    /// `body` gives the instruction's result, and nothing goes on.
+    pub(in crate::specialise) fn always(&mut self, body: impl FnOnce(&mut Self) -> Flow<Slot>) -> Flow<()> {
         let result = body(self)?;
         self.finish(result);
         None

@@ -7,7 +7,6 @@ use nilpy_terms::integers::Range;
 use rustc_hash::FxBuildHasher;
 
 use super::{Content, Hold, Path, Slot, Val};
-use crate::program::ClassId;
 use crate::representation::Tags;
 use crate::specialise::data::Static;
 use crate::specialise::{Flow, Specialiser};
@@ -27,7 +26,7 @@ pub enum Form {
 #[derive(PartialEq)]
 enum Skeleton {
     Leaf,
-    Object(Option<ClassId>, Vec<u32>, Vec<Skeleton>),
+    Object(super::Kind, Vec<u32>, Vec<Skeleton>),
     /// The object that was met in that place in the order.
     Again(usize),
 }
@@ -243,7 +242,7 @@ fn skeleton(path: &Path) -> (Vec<Skeleton>, Vec<Slot>) {
         met.push(id);
         let object = &path.virtuals[&id];
         let fields = (0..object.fields.len()).map(|index| walk(path, Slot::Field(id, index), met, leaves));
-        Skeleton::Object(object.class, object.order.clone(), fields.collect())
+        Skeleton::Object(object.kind, object.order.clone(), fields.collect())
     }
     let (mut met, mut leaves) = (Vec::new(), Vec::new());
     ((0..path.slots.len()).map(|index| walk(path, Slot::Stack(index), &mut met, &mut leaves)).collect(), leaves)

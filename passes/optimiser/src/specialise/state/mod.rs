@@ -21,7 +21,7 @@ pub use self::known::{Computation, Known};
 pub use self::memory::Cell;
 pub use self::merge::Form;
 pub use self::value::{Content, Hold, Val};
-pub use self::virtuals::{Virtual, new_header};
+pub use self::virtuals::{Kind, Virtual, new_header};
 use super::Specialiser;
 
 /// Where a value is kept. Every value is in a slot for as long as it is needed, so that exits, merges and changes of

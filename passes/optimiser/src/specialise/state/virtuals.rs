@@ -1,7 +1,7 @@
-//! Tuples and instances that are not allocated until something needs their address, which often nothing does.
+//! Tuples, instances and bound methods that are not allocated until something needs their address, which often nothing does.
 
 use nilpy_abi::Tag;
-use nilpy_abi::layout::{header, heap, instance, slot, tuple, variant};
+use nilpy_abi::layout::{cell, header, heap, instance, method, slot, tuple, variant};
 use nilpy_ir::machine::{Address, Class, Operand, Value, Width, WordOp};
 use nilpy_ir::typed::Inst;
 
@@ -13,10 +13,17 @@ use crate::specialise::Specialiser;
 use crate::specialise::data::Static;
 use crate::specialise::emit::in_data;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Tuple,
+    Instance(ClassId),
+    /// Its fields are the function and the receiver.
+    Method,
+}
+
 #[derive(Clone, Debug)]
 pub struct Virtual {
-    /// `None` for a tuple.
-    pub class: Option<ClassId>,
+    pub kind: Kind,
     pub fields: Vec<Val>,
     /// An instance's fields that are set, in the order of their first stores.
     pub order: Vec<u32>,
@@ -27,7 +34,15 @@ impl Virtual {
     pub const MOST_FIELDS: usize = ((heap::LARGEST_SMALL - instance::FIELDS) / slot::SIZE) as usize;
 
     pub fn tag(&self) -> Tag {
-        if self.class.is_some() { Tag::Instance } else { Tag::Tuple }
+        match self.kind {
+            Kind::Tuple => Tag::Tuple,
+            Kind::Instance(_) => Tag::Instance,
+            Kind::Method => Tag::Method,
+        }
+    }
+
+    pub fn class(&self) -> Option<ClassId> {
+        if let Kind::Instance(class) = self.kind { Some(class) } else { None }
     }
 }
 
@@ -36,15 +51,21 @@ pub fn new_header(tag: Tag) -> i64 {
 }
 
 impl Specialiser<'_, '_> {
-    pub(in crate::specialise) fn new_virtual(&mut self, class: Option<ClassId>, fields: Vec<Val>) -> Slot {
+    pub(in crate::specialise) fn new_virtual(&mut self, kind: Kind, fields: Vec<Val>) -> Slot {
         self.virtuals_made += 1;
-        self.path.virtuals.insert(self.virtuals_made, Virtual { class, fields, order: Vec::new() });
+        self.path.virtuals.insert(self.virtuals_made, Virtual { kind, fields, order: Vec::new() });
         self.scratch(Val::stable(Content::Virtual(self.virtuals_made)))
     }
 
     pub(in crate::specialise) fn as_virtual(&self, slot: Slot) -> Option<(u32, &Virtual)> {
         let Content::Virtual(id) = self.content(slot) else { return None };
         Some((id, &self.path.virtuals[&id]))
+    }
+
+    /// The slots of a tuple's items, if it has not been allocated.
+    pub(in crate::specialise) fn virtual_items(&self, slot: Slot) -> Option<Vec<Slot>> {
+        let (id, tuple) = self.as_virtual(slot).filter(|(_, object)| object.kind == Kind::Tuple)?;
+        Some((0..tuple.fields.len()).map(|index| Slot::Field(id, index)).collect())
     }
 
     /// Whether `content` is the object, or has it somewhere in its fields.
@@ -74,11 +95,19 @@ impl Specialiser<'_, '_> {
         dst
     }
 
+    /// An object that ends with the variants, which start at `offset`.
+    fn allocate_variants(&mut self, tag: Tag, offset: i32, variants: &[(Operand, Operand)]) -> Value {
+        let pointer = self.allocate(offset + variants.len() as i32 * variant::SIZE);
+        self.store(Width::U64, Address::at(pointer, 0), new_header(tag));
+        for (&parts, index) in variants.iter().zip(0..) {
+            self.store_parts(Address::at(pointer, offset + index * variant::SIZE), parts);
+        }
+        pointer
+    }
+
     pub(in crate::specialise) fn new_cell(&mut self, content: Slot) -> Val {
         let parts = self.take_parts(content);
-        let cell = self.allocate(nilpy_abi::layout::cell::CONTENT + variant::SIZE);
-        self.store(Width::U64, Address::at(cell, 0), new_header(Tag::Cell));
-        self.store_parts(Address::at(cell, nilpy_abi::layout::cell::CONTENT), parts);
+        let cell = self.allocate_variants(Tag::Cell, cell::CONTENT, &[parts]);
         Val::held(Content::tagged(Tag::Cell, cell.into()), Hold::Owned)
     }
 
@@ -102,15 +131,12 @@ impl Specialiser<'_, '_> {
             fields.push(self.take_parts(Slot::Field(id, index)));
         }
         let object = self.path.virtuals.remove(&id).expect("a live object");
-        let pointer = match object.class {
-            Some(class) => self.allocate_instance(class, &object.order, &fields, &contents),
-            None => {
-                let pointer = self.allocate(tuple::ITEMS + count as i32 * variant::SIZE);
-                self.store(Width::U64, Address::at(pointer, 0), new_header(Tag::Tuple));
+        let pointer = match object.kind {
+            Kind::Instance(class) => self.allocate_instance(class, &object.order, &fields, &contents),
+            Kind::Method => self.allocate_variants(Tag::Method, method::FUNCTION, &fields),
+            Kind::Tuple => {
+                let pointer = self.allocate_variants(Tag::Tuple, tuple::ITEMS, &fields);
                 self.store(Width::U64, Address::at(pointer, tuple::LENGTH), count as i64);
-                for (parts, index) in fields.into_iter().zip(0..) {
-                    self.store_parts(Address::at(pointer, tuple::ITEMS + index * variant::SIZE), parts);
-                }
                 pointer
             }
         };
@@ -123,7 +149,7 @@ impl Specialiser<'_, '_> {
 
     /// Fills a field that starts as a copy of a class attribute, unless it has been set.
     fn make_copy(&mut self, id: u32, index: usize) {
-        let Some(class) = self.path.virtuals[&id].class else { return };
+        let Some(class) = self.path.virtuals[&id].class() else { return };
         let name = self.analyses.shapes.0[&class].fields[index];
         if let (Member::Copied(_, definer), true) =
             (self.member(class, name), self.path[Slot::Field(id, index)].is_unset())
