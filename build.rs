@@ -90,9 +90,9 @@ fn build(triple: &str, profile: &str, mut flags: Vec<String>) -> Result<PathBuf>
         ]
         .map(String::from),
     );
-    if triple.starts_with("x86_64") {
-        flags.push("-Ctarget-cpu=x86-64-v2".into());
-    }
+    // Statics that LLVM has merged can only be dropped together, so the smallest image would keep every module.
+    let keeps_statics_apart = "-Cllvm-args=-aarch64-enable-global-merge=false";
+    flags.push(if triple.starts_with("x86_64") { "-Ctarget-cpu=x86-64-v2" } else { keeps_statics_apart }.into());
     // Sharing the outer build's directory would deadlock. This one is beside `debug` and `release`, which share it.
     let directory = out_dir()?.ancestors().nth(4).ok_or("OUT_DIR is not in a target directory")?.join("images");
     let status = Command::new(env::var("CARGO")?)

@@ -1,6 +1,5 @@
 //! For each architecture: its runtime images, its back end, and how to run its executables here.
 
-use nilpy_passes::Extent;
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -9,6 +8,7 @@ use std::process::Command;
 use nilpy_codegen::Object;
 use nilpy_ir::machine::Function;
 use nilpy_link::{Image, Target};
+use nilpy_passes::Extent;
 
 use crate::Diagnostic;
 

@@ -11,15 +11,15 @@ mod op;
 mod print;
 mod verify;
 
-use la_arena::{Arena, Idx};
-use serde::{Deserialize, Serialize};
-use smol_str::SmolStr;
-
-use crate::graph::{BlockId, Graph, Vocabulary};
 pub use access::Access;
 pub use intrinsic::{FrameIntrinsic, Intrinsic};
+use la_arena::{Arena, Idx};
 pub use op::*;
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
 pub use verify::{Content, Temporaries};
+
+use crate::graph::{BlockId, Graph, Vocabulary};
 
 pub type CodeId = Idx<Code>;
 pub type ConstantId = Idx<Constant>;

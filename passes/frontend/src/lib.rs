@@ -13,9 +13,8 @@ mod source;
 mod syntax;
 mod tidy;
 
-use nilpy_ir::core::Module;
-
 pub use error::{ErrorKind, SyntaxError};
+use nilpy_ir::core::Module;
 pub use source::{Source, decode};
 pub use syntax::Syntax;
 

@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::inference::{self, Atom, Guesses, Place, Type};
 use crate::lowerings::attributes::{Lowering, own_attributes};
 use crate::lowerings::signatures::CallLowering;
+use crate::program::Name;
 use crate::program::{ClassId, FunctionId, Program, Site};
 use crate::representation::Representation;
 use crate::{Analyses, Options, UserModule};
@@ -127,7 +128,7 @@ impl Report<'_> {
 
     fn class_attributes(&self, class: ClassId) -> Vec<ClassAttribute> {
         let names: indexmap::IndexSet<_> = own_attributes(self.guesses, class).collect();
-        let describe = |name: crate::program::Name| {
+        let describe = |name: Name| {
             let attribute = self.analyses.attributes.of(self.guesses, class, name)?;
             let on_class = attribute.usage.class_write.map(|site| self.cause("this may write it on a class", site));
             let on_instance =
@@ -153,7 +154,7 @@ impl Report<'_> {
             }
             _ => None,
         };
-        let field = |&name: &crate::program::Name| {
+        let field = |&name: &Name| {
             let place = Place::Field(class, name);
             let representation = Representation::of(self.guesses, self.guesses.of(place));
             (self.guesses.of(place) != Type::NEVER).then(|| self.variable(name.as_str(), place, representation))

@@ -1,9 +1,9 @@
 //! The few whole-program facts that no guard checks, and so must be right. They come from conservative scans of the
 //! user's source, never from inference.
 
-use crate::program::name_in;
 use nilpy_ir::core::{CodeKind, Constant, Inst, Intrinsic, Op, Operand, Point, Reg};
 
+use crate::program::name_in;
 use crate::program::{Function, Program, Site, instructions};
 
 /// Modules that give out no object whose finaliser does anything, and no way to reach one.

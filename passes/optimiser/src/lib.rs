@@ -21,6 +21,7 @@ mod specialise;
 
 use indexmap::IndexMap;
 use nilpy_abi::plan::Plan;
+use nilpy_abi::plan::encode;
 use nilpy_ir::core::Module;
 use nilpy_ir::core::{CodeKind, Reg};
 use nilpy_ir::{machine, typed};
@@ -135,7 +136,7 @@ impl Optimised {
         for &id in analyses.bodies.keys() {
             let body = specialise::run(&mut unit, id, self.exits.len() as u32);
             self.functions.push(body.function);
-            self.exits.extend(body.exits.iter().map(nilpy_abi::plan::encode));
+            self.exits.extend(body.exits.iter().map(encode));
         }
         let mut entries = IndexMap::default();
         for &id in analyses.bodies.keys().filter(|&&id| program[id].code.kind == CodeKind::Function) {

@@ -1,6 +1,5 @@
 //! Follows imports in waves, reading each wave's files in parallel.
 
-use crate::Extent;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,6 +13,7 @@ use super::finder::{Finder, Found};
 use super::python::Python;
 use super::scan::{Import, Scan, scan, used_names};
 use super::{Content, Module, NATIVE_MODULE, Program};
+use crate::Extent;
 use crate::module::front_end;
 use crate::{Cache, Mode, Options, Place, Problem, Toolchain};
 

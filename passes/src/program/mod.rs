@@ -11,11 +11,11 @@ mod loader;
 mod python;
 mod scan;
 
-use crate::Extent;
 use std::path::{Path, PathBuf};
 
 use nilpy_ir::core;
 
+use crate::Extent;
 use crate::{Options, Problem, Toolchain};
 
 /// How the export of a native module's definition starts.

@@ -1,8 +1,8 @@
 //! `_signal`.
 
-use nilpy_runtime::core::audit::held_outside;
 use std::sync::atomic::Ordering::SeqCst;
 
+use nilpy_runtime::core::audit::held_outside;
 use nilpy_runtime::core::state::poll;
 use nilpy_runtime::exceptions::KeyboardInterrupt;
 use nilpy_runtime::execution::system::signals::{self, Disposition, HANDLERS};

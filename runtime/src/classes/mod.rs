@@ -34,7 +34,17 @@ use crate::types;
 /// The class of anything but an instance or a native object, which point to theirs.
 #[inline]
 pub(crate) fn class_by_tag(value: &Value) -> &'static Class {
-    match value.tag() {
+    match value.view() {
+        View::Class(class) => class.metaclass(),
+        View::Builtin(builtin) => native_callables::class_of_builtin(builtin),
+        _ => class_of_tag(value.tag()),
+    }
+}
+
+/// `object`, where the tag does not say.
+#[inline]
+pub(crate) fn class_of_tag(tag: Tag) -> &'static Class {
+    match tag {
         Tag::None => types::singletons::NoneType::class(),
         Tag::Bool => types::int::Bool::class(),
         Tag::Int | Tag::HighInt | Tag::BigInt => types::int::Int::class(),
@@ -53,10 +63,6 @@ pub(crate) fn class_by_tag(value: &Value) -> &'static Class {
         Tag::FrozenSet => types::set::FrozenSet::class(),
         Tag::Cell => VariableCell::class(),
         Tag::Generator => Generator::class(),
-        _ => match value.view() {
-            View::Class(class) => class.metaclass(),
-            View::Builtin(builtin) => native_callables::class_of_builtin(builtin),
-            _ => Object::class(),
-        },
+        _ => Object::class(),
     }
 }

@@ -5,9 +5,8 @@ use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::AtomicIsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::state::{Request, STATE};
-
 use super::pool::{GRANULE, LARGEST_SMALL, POOL, medium_class};
+use super::state::{Request, STATE};
 
 /// Small enough that `malloc` serves it from its heap, not with a system call of its own.
 const SMALL_CHUNK: usize = 64 << 10;

@@ -1,8 +1,9 @@
 //! The heap's part in the checking mode: constant collections, and an audit of every count at exit.
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::state::{Request, STATE};
 use super::{collector, heap};

@@ -2,12 +2,12 @@
 //!
 //! A dict that serves as a namespace can give out a stable [`Slot`] per name. The entry then forwards to that slot.
 
-use super::View;
 use std::cell::{Cell, UnsafeCell};
 
 use nilpy_abi::Tag;
 use rustc_hash::FxHashMap;
 
+use super::View;
 use super::dict_table::{Entry, KeyHash, Table};
 use super::header::Header;
 use super::reference::{assert_layout, headed};

@@ -1,10 +1,10 @@
 //! A dict's entries, and the open-addressed index over them.
 
-use super::release::drop_content;
 use std::mem::{ManuallyDrop, transmute};
 
 use nilpy_abi::Tag;
 
+use super::release::drop_content;
 use super::{Borrowed, PyResult, Slot, Str, Trace, Value, Visitor};
 
 /// A table that is made for up to this many entries has no index, and is scanned.

@@ -1,6 +1,5 @@
 //! Memory for objects that can hold others: pages of equal blocks, which the cycle collector walks.
 
-use super::audit;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::ptr::NonNull;
@@ -8,6 +7,7 @@ use std::ptr::NonNull;
 use nilpy_abi::layout;
 
 use super::allocator::{allocate_chunk, allocate_leaf, free_leaf};
+use super::audit;
 use super::header::{Header, Object};
 use super::state::{Request, STATE};
 use super::{Global, Ref};

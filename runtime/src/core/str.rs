@@ -1,6 +1,5 @@
 //! The storage of `str`: code points, lone surrogates included, at the least width that holds them all.
 
-use super::memory::{copy_bytes, same_bytes};
 use std::alloc::{GlobalAlloc, Layout};
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -14,6 +13,7 @@ use nilpy_abi::{Tag, layout};
 
 use super::allocator::{Allocator, allocate_leaf, free_leaf};
 use super::header::Header;
+use super::memory::{copy_bytes, same_bytes};
 use super::reference::{assert_layout, headed};
 use super::{Global, PyResult, Ref, StrBuilder, Value};
 use crate::exceptions::memory_error;

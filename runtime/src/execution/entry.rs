@@ -3,13 +3,13 @@
 #![allow(unsafe_code)]
 #![expect(improper_ctypes_definitions, reason = "a result is laid out as a variant")]
 
-use super::Code;
-use nilpy_ir::core::CodeKind;
 use std::mem::ManuallyDrop;
 
 use nilpy_abi::layout;
+use nilpy_ir::core::CodeKind;
 use nilpy_ir::embedded::Outline;
 
+use super::Code;
 use super::frame::{BoxedFrame, Storage};
 use super::staging::Staging;
 use super::{Function, generators};

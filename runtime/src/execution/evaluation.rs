@@ -1,8 +1,8 @@
 //! The built-ins that run code or look at the running frame. Compiling text takes the eval library.
 
-use super::record_methods::RecordMethod;
 use nilpy_ir::core::CodeKind;
 
+use super::record_methods::RecordMethod;
 use super::{
     Code, Frame, Function, FunctionParts, Routine, current_globals, current_locals, import, run_in_namespace,
     sys_attribute,

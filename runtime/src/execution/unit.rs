@@ -1,6 +1,5 @@
 //! The codes of one compiled source, and the table of those that the executable carries.
 
-use super::record_methods::RecordMethod;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -9,6 +8,7 @@ use nilpy_abi::plan::CodeRef;
 use nilpy_ir::core::Constant;
 use nilpy_ir::embedded::{self, Codes, Program};
 
+use super::record_methods::RecordMethod;
 use super::{Code, Routine};
 use crate::prelude::*;
 use crate::typed::Typed;

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use nilpy_abi::plan::{self, CodeRef, Offset, Plan, Static, Tables};
 
+use crate::classes::class_of_tag;
 use crate::core::Slot;
 use crate::execution;
 use crate::prelude::*;
@@ -41,7 +42,7 @@ pub fn start() {
             }
             Static::Integer(integer) => (*integer).into(),
             Static::Method(tag, name) => {
-                native_class(*tag).lookup(&Str::interned(name)).expect("the compiler knows its methods")
+                class_of_tag(*tag).lookup(&Str::interned(name)).expect("the compiler knows its methods")
             }
         }));
     }
@@ -57,23 +58,6 @@ pub fn on_array_class_created(class: &'static Class) {
         && let Some(offset) = data.plan.array_class
     {
         data.word(offset).set(std::ptr::from_ref(class) as u64);
-    }
-}
-
-pub fn native_class(tag: Tag) -> &'static Class {
-    match tag {
-        Tag::Int => crate::types::int::Int::class(),
-        Tag::Str => Str::class(),
-        Tag::Bytes => Bytes::class(),
-        Tag::ByteArray => ByteArray::class(),
-        Tag::Tuple => Tuple::class(),
-        Tag::List => List::class(),
-        Tag::Dict => Dict::class(),
-        Tag::Set => Set::class(),
-        Tag::FrozenSet => crate::types::set::FrozenSet::class(),
-        Tag::Instance => crate::classes::Object::class(),
-        Tag::Generator => execution::Generator::class(),
-        _ => unreachable!("typed code knows no method of {tag:?}"),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Takes over when a typed body exits: rebuilds its frames, and runs them in their generic bodies.
 
-use crate::execution::Method;
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
@@ -11,6 +10,7 @@ use nilpy_ir::core::{Point, Reg};
 use super::data::{self, Data};
 use super::primitives::{Words, provide};
 use crate::core::state::STATE;
+use crate::execution::Method;
 use crate::execution::{Frame, Routine, SharedEntry};
 use crate::prelude::*;
 use crate::types::int;

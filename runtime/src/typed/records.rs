@@ -51,7 +51,7 @@ pub fn has_constructor(data: &Data, class: &Class, fields: &[(String, Filled)]) 
             Filled::Default(offset) => default()?.is(&stored(&field, "default")?) && data.settle(offset, default()?),
             Filled::Empty(tag) => {
                 default()?.class().name().to_str() == "_HAS_DEFAULT_FACTORY_CLASS"
-                    && factory.is(&super::data::native_class(tag).as_value())
+                    && factory.is(&crate::classes::class_of_tag(tag).as_value())
             }
         };
         is_right.then_some(())?;

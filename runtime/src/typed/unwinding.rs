@@ -1,11 +1,12 @@
 //! Exceptions that pass through typed code, or that it catches, with no frame rebuilt.
 
+use nilpy_ir::core::Intrinsic;
+
 use super::primitives::{Lent, MaybeLent, provide};
 use super::{data, exits};
 use crate::core::state::THREAD;
 use crate::execution::operations;
 use crate::prelude::*;
-use nilpy_ir::core::Intrinsic;
 
 provide! {
     Raise => raise,

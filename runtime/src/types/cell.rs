@@ -1,8 +1,7 @@
 //! `cell`.
 
-use crate::prelude::*;
-
 use crate::core::VariableCell;
+use crate::prelude::*;
 
 #[class("cell", builtin)]
 impl VariableCell {

@@ -1,9 +1,8 @@
 //! The iterators that go through a sequence by index, and the one behind `iter(callable, sentinel)`.
 
-use crate::prelude::*;
-
 use crate::builtins::builtin;
 use crate::exceptions::{IndexError, StopIteration};
+use crate::prelude::*;
 
 /// A position in a sequence, which is let go at the end.
 #[derive(Trace)]

@@ -2,9 +2,8 @@
 
 use dashu_int::IBig;
 
-use crate::prelude::*;
-
 use crate::exceptions::IndexError;
+use crate::prelude::*;
 
 /// Where an index, which may count from the end, falls; if it is in range.
 #[inline(always)]

@@ -1,10 +1,9 @@
 //! `tuple`, and the searches that it shares with other sequences.
 
-use crate::prelude::*;
-
 use super::iterators::TupleIterator;
 use super::slice::{Span, Subscript, clamp, position};
 use crate::exceptions::memory_error;
+use crate::prelude::*;
 
 impl Tuple {
     pub(crate) fn joined(&self, other: &Self) -> Ref<Self> {

@@ -1,9 +1,9 @@
 //! Lowers the statements that bind or delete targets.
 
-use super::expressions::Subscript;
 use nilpy_ir::core::{Op, Operand, Reg};
 use rustpython_parser::ast::{self, Expr};
 
+use super::expressions::Subscript;
 use super::{Destination, Lowering};
 use crate::error::Result;
 use crate::fold;

@@ -18,18 +18,18 @@ mod strings;
 mod unwinding;
 mod variables;
 
+use builder::{Builder, Destination};
 use la_arena::Arena;
 use nilpy_ir::core::{Code, CodeId, CodeKind, Constant, InlinedScope, Location, Parameters};
 use rustpython_parser::ast::{Ranged, Stmt};
 use rustpython_parser::text_size::TextSize;
+use unwinding::Enclosing;
+use variables::Variables;
 
 use crate::error::Result;
 use crate::scopes::{Scope, ScopeId, ScopeKind, Scopes};
 use crate::syntax::Tree;
 use crate::{Mode, Options, Source, tidy};
-use builder::{Builder, Destination};
-use unwinding::Enclosing;
-use variables::Variables;
 
 /// What stays the same throughout a module.
 #[derive(Clone, Copy)]

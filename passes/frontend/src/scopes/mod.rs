@@ -3,13 +3,14 @@
 mod collect;
 mod resolve;
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use la_arena::{Arena, Idx};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use rustpython_parser::ast::{self, Expr};
 use rustpython_parser::text_size::TextRange;
 use smol_str::{SmolStr, format_smolstr};
-use std::collections::BTreeSet;
 
 use crate::Options;
 use crate::error::Result;

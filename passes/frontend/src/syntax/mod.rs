@@ -13,18 +13,18 @@ pub mod walk;
 
 use std::borrow::Cow;
 
+pub use export::{Syntax, export};
+pub use literals::{Literal, Piece, text_constant};
 use nilpy_ir::core::Constant;
 use rustc_hash::FxHashMap;
 use rustpython_parser::ast::{self, Expr, Ranged, Stmt};
 use rustpython_parser::text_size::TextSize;
 use rustpython_parser::{Mode as Grammar, parse_tokens};
+pub use unparse::unparse;
 
 use crate::Mode;
 use crate::error::{Fault, Result, fail};
 use crate::fold;
-pub use export::{Syntax, export};
-pub use literals::{Literal, Piece, text_constant};
-pub use unparse::unparse;
 
 pub struct Tree<'s> {
     pub text: &'s str,

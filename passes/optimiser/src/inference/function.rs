@@ -1,13 +1,13 @@
 //! Follows the types of one function's registers along its control flow.
 
-use nilpy_ir::core::{Code, CodeKind, Collection, Constant, Inst, Intrinsic, LocalKind, Op, Operand, Point, Reg};
-use nilpy_ir::core::{CodeId, ConstantId, LoopState, Terminator};
+use nilpy_ir::core::{Code, CodeKind, Collection, Constant, Inst, LocalKind, Op, Operand, Point, Reg};
+use nilpy_ir::core::{CodeId, LoopState, Terminator};
 use nilpy_ir::graph::BlockId;
 use rustc_hash::FxHashMap;
 
 use super::calls::Arguments;
 use super::{Atom, Guesses, Place, Type};
-use crate::program::{FunctionId, Name, Site, integer_of};
+use crate::program::{FunctionId, Name, Site};
 
 /// A script that reuses a name for several purposes gets a type for each, up to this many names.
 const MOST_FOLLOWED_GLOBALS: usize = 128;
@@ -414,89 +414,5 @@ impl Guesses<'_> {
             function = definition.site.function;
         }
         Place::Cell(function, register)
-    }
-
-    /// The type of a constant operand.
-    pub fn of_constant(&mut self, site: Site, id: ConstantId) -> Type {
-        self.site = site;
-        self.constant(&self.program[site.function].code.constants[id], id.into_raw().into_u32() + 4)
-    }
-
-    /// `part` tells this constant's containers from the others of the instruction.
-    fn constant(&mut self, constant: &Constant, part: u32) -> Type {
-        let atom = match constant {
-            Constant::None => Atom::None,
-            Constant::Bool(_) => Atom::Bool,
-            Constant::Int(_) | Constant::BigInt(_) => integer_of(constant).map_or(Atom::Big, Atom::Literal),
-            Constant::Float(_) => Atom::Float,
-            Constant::Str(text) if text.len() <= 32 => Atom::Text(text.as_str().into()),
-            Constant::Str(_) | Constant::SurrogateStr(_) => Atom::Str,
-            Constant::Bytes(_) => Atom::Bytes,
-            Constant::Tuple(items) | Constant::FrozenSet(items) => {
-                let inner = part.wrapping_mul(31).wrapping_add(1 << 16);
-                let items: Vec<Type> = items.iter().map(|item| self.constant(item, inner)).collect();
-                if matches!(constant, Constant::Tuple(_)) {
-                    return self.record(part, &items);
-                }
-                let items = self.join_all(items);
-                self.container(Atom::FrozenSet, part, items)
-            }
-            Constant::Ellipsis | Constant::Complex(..) => Atom::Unknown,
-        };
-        self.atom(atom)
-    }
-
-    fn global(&mut self, name: Name) -> Type {
-        let module = self.program[self.site.function].module;
-        if self.program.binds_global(module, name) {
-            self.read(Place::Global(module, name))
-        } else {
-            self.unbound_global(module, name)
-        }
-    }
-
-    fn delegate(&mut self, inner: Type) -> Type {
-        let (outer, items) = (self.site.function, self.items(inner));
-        self.write(Place::Yielded(outer), items);
-        self.for_atoms(inner, |g, atom| match atom {
-            Atom::Generator(inner) => {
-                let sent = g.read(Place::Sent(outer));
-                g.write(Place::Sent(inner), sent);
-                g.read(Place::Returned(inner))
-            }
-            _ => Type::UNKNOWN,
-        })
-    }
-
-    fn intrinsic(&mut self, which: Intrinsic, operands: &[Type]) -> Type {
-        match which {
-            Intrinsic::ListExtend | Intrinsic::SetUpdate => {
-                let items = self.items(operands[1]);
-                self.add_items(operands[0], items);
-                self.atom(Atom::None)
-            }
-            Intrinsic::DictUpdate | Intrinsic::MergeKeywords => {
-                self.update_mapping(operands[0], operands[1]);
-                self.atom(Atom::None)
-            }
-            Intrinsic::ListToTuple => self.collect(Atom::Tuple, operands[0]),
-            Intrinsic::Super => self.atom(Atom::Super(self.site.function)),
-            Intrinsic::Index | Intrinsic::Length => self.atom(Atom::Int),
-            Intrinsic::IsSequence | Intrinsic::IsMapping | Intrinsic::ExceptionMatches => self.atom(Atom::Bool),
-            Intrinsic::MatchClass => self.match_class(operands),
-            Intrinsic::YieldFromIterator => self.for_atoms(operands[0], |g, atom| {
-                let items = g.items_of_atom(atom);
-                let iterator = if let Atom::Generator(_) = atom { atom } else { g.container(Atom::Sequence, 0, items) };
-                // An instance's `__iter__` may well be a generator.
-                let (iterator, own) = (g.atom(iterator), g.atom(atom));
-                let own = g.special(own, "__iter__", &[]);
-                g.join(iterator, own)
-            }),
-            Intrinsic::Awaitable => operands[0],
-            Intrinsic::EnterMethod => self.get_attribute(operands[0], "__enter__".into()),
-            Intrinsic::ExitMethod => self.get_attribute(operands[0], "__exit__".into()),
-            Intrinsic::CallExit => self.call(operands[0], &Arguments::positional(&[Type::UNKNOWN; 3])),
-            _ => Type::UNKNOWN,
-        }
     }
 }

@@ -4,13 +4,18 @@
 //! whole program. A function is visited again when a place that it read has grown. Nothing here needs to be sound, as
 //! guards check each guess that is used: the analysis is optimistic, and stops when its budget is spent.
 
+mod attributes;
 mod calls;
+mod classes;
+mod constants;
 mod containers;
 mod function;
+mod intrinsics;
 mod library;
 mod methods;
-mod objects;
+mod modules;
 mod operators;
+mod patterns;
 mod types;
 
 use std::collections::BTreeSet;

@@ -13,6 +13,7 @@ use super::emit::equal;
 use super::headers::Header;
 use super::state::{Path, Progress, Slot, Val};
 use super::{Flow, Frame, Specialiser};
+use crate::inference::Type;
 use crate::program::FunctionId;
 use crate::representation::Tags;
 
@@ -125,7 +126,7 @@ impl Specialiser<'_, '_> {
         let inst = self.program.instruction(self.site()).expect("only instructions have results");
         self.path.progress = Progress::Finished;
         let mut value = self.pass(result);
-        if value.guess == crate::inference::Type::NEVER {
+        if value.guess == Type::NEVER {
             value.guess = self.guesses.result(self.site());
         }
         let (base, result) = (self.scratch_base(), self.scratch(value));

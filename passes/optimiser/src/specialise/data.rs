@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Analyses;
 use crate::inference::Guesses;
+use crate::program::Site;
 use crate::program::{ClassId, FunctionId, ModuleId, Name, Program};
 use crate::shapes::Member;
 
@@ -144,7 +145,7 @@ impl Data {
     }
 
     /// A name, then room for the runtime's cache.
-    pub fn attribute_site(&mut self, name: Name, site: crate::program::Site) -> Offset {
+    pub fn attribute_site(&mut self, name: Name, site: Site) -> Offset {
         let key = (name, site.function, site.point.0);
         *self.attribute_sites.entry(key).or_insert_with(|| reserve(&mut self.size, 2 * variant::SIZE))
     }

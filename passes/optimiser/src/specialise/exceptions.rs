@@ -9,6 +9,7 @@ use nilpy_ir::machine::{Class, Operand};
 use super::emit::equal;
 use super::state::{Content, Hold, Progress, Slot, Val};
 use super::{Flow, Frame, Specialiser};
+use crate::inference::Type;
 use crate::program::Site;
 
 impl Specialiser<'_, '_> {
@@ -96,7 +97,7 @@ impl Specialiser<'_, '_> {
         let arguments = [site.into(), depth as i64, noted as i64].map(Operand::Constant);
         let [_, exception] = self.primitive(Primitive::Catch, &arguments, Class::Word);
         let exception = Val::held(Content::tagged(Tag::Instance, exception), Hold::Owned);
-        self.path.slots[first] = exception.guessed(crate::inference::Type::UNKNOWN);
+        self.path.slots[first] = exception.guessed(Type::UNKNOWN);
         self.path.progress = Progress::Unstarted;
         let path = self.take_path();
         self.caught.push((depth, handler.block, path));

@@ -3,7 +3,6 @@
 //! A header's context says in what form each slot crosses it. It starts as what the entering path has. If a back edge
 //! then brings something else, the context is widened and the whole function is specialised again.
 
-use super::invariants::Invariants;
 use nilpy_abi::Tag;
 use nilpy_ir::core::{CodeKind, LocalKind, Point, Reg};
 use nilpy_ir::graph::BlockId;
@@ -12,6 +11,7 @@ use nilpy_terms::integers::Range;
 use rustc_hash::FxHashMap;
 
 use super::emit::equal;
+use super::invariants::Invariants;
 use super::state::{Content, Form, Hold, Known, Slot, Val};
 use super::{Flow, Specialiser};
 use crate::inference::{Atom, Type};

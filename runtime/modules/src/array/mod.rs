@@ -2,6 +2,7 @@
 
 mod items;
 
+use std::mem::offset_of;
 use std::ops::Range;
 
 use nilpy_abi::layout;
@@ -13,7 +14,6 @@ use nilpy_runtime::types::bytes::{Buffer, EXPORTERS, Pin, Storage};
 use nilpy_runtime::types::memoryview::Layout;
 use nilpy_runtime::types::slice::{Span, Subscript, clamp, position};
 use nilpy_runtime::types::tuple::{count_equal, find_equal, search_range};
-use std::mem::offset_of;
 
 use self::items::{Kind, TYPE_CODES, machine_format, machine_number};
 

@@ -1,10 +1,10 @@
 //! Timestamps and the local zone, by way of the `time` module.
 
-use nilpy_runtime::prelude::*;
 use std::time::SystemTime;
 
 use chrono::Datelike;
 use nilpy_runtime::execution::import_module;
+use nilpy_runtime::prelude::*;
 
 use super::clock::Time;
 use super::date::Date;

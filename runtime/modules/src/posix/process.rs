@@ -1,11 +1,11 @@
 //! This process, its children, and the machine.
 
-use nilpy_runtime::core::audit::held_outside;
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 
 use nilpy_runtime::codecs::decode_path;
+use nilpy_runtime::core::audit::held_outside;
 use nilpy_runtime::core::state::poll_if_requested;
 use nilpy_runtime::execution::system::threads::become_only_thread;
 use nilpy_runtime::execution::{report_unraisable, without_lock};

@@ -7,12 +7,11 @@ mod delegation;
 mod generator;
 mod suspended;
 
-use nilpy_ir::core::CodeKind;
-
 pub use async_generator::{ASYNC_GENERATOR_HOOKS, AsyncGenerator};
 pub use awaiting::{async_iterator, async_next, awaitable_iterator, awaited_iterator, send_to, yield_from_iterator};
 pub use coroutine::{Coroutine, ORIGIN_TRACKING_DEPTH};
 pub use generator::Generator;
+use nilpy_ir::core::CodeKind;
 pub use suspended::Step;
 
 use super::Function;

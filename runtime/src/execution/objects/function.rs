@@ -1,10 +1,10 @@
 //! Functions. The record of a `def` that runs once is never freed, and its values are not counted.
 
-use crate::execution::entry::first_entry;
 use std::cell::OnceCell;
 
 use super::{Code, Method};
 use crate::core::VariableCell;
+use crate::execution::entry::first_entry;
 use crate::execution::entry::{Entry, generic_entry};
 use crate::execution::{Routine, Signature, constant_value, run_in_namespace};
 use crate::prelude::*;

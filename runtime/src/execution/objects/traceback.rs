@@ -1,12 +1,12 @@
 //! Traceback objects, and how an exception gathers them.
 
-use crate::execution::Routine;
 use nilpy_ir::core::Location;
 use nilpy_ir::core::Point;
 
 use super::FrameObject;
 use crate::exceptions::{Exception, StopIteration};
 use crate::execution::Frame;
+use crate::execution::Routine;
 use crate::prelude::*;
 
 #[derive(Trace)]

@@ -1,9 +1,9 @@
 //! Building collections and strings, taking them apart, and spreading them over a call.
 
-use crate::execution::signature::pass_on;
 use nilpy_ir::core::{Collection, Conversion};
 
 use crate::exceptions::{AttributeError, TypeError};
+use crate::execution::signature::pass_on;
 use crate::prelude::*;
 use crate::types::slice::Slice;
 

@@ -1,17 +1,17 @@
 //! Subscripts, collections and loops.
 
-use crate::classes::Special;
-use crate::types::dict::iterators::DictIterator;
-use nilpy_abi::primitive::PAIR;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
+use nilpy_abi::primitive::PAIR;
 use nilpy_ir::core::{Collection, Conversion};
 
 use super::{Lent, MaybeLent, Words, done, provide};
+use crate::classes::Special;
 use crate::core::ValueSlice;
 use crate::execution::operations;
 use crate::prelude::*;
 use crate::process::out_of_memory;
+use crate::types::dict::iterators::DictIterator;
 use crate::types::slice::Slice;
 
 provide! {

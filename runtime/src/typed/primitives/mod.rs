@@ -7,11 +7,11 @@ mod objects;
 mod tables;
 mod text;
 
-use crate::core::release_tagged;
 use std::mem::ManuallyDrop;
 
 use nilpy_abi::primitive::ABSENT;
 
+use crate::core::release_tagged;
 use crate::prelude::*;
 
 /// A variant that typed code goes on owning.

@@ -1,15 +1,15 @@
 //! Attributes, calls and the rare operations.
 
-use crate::classes::BoundBuiltin;
-use crate::native::BuiltinKind;
 use std::cell::OnceCell;
 
 use nilpy_abi::primitive::UNBOUND;
 use nilpy_ir::core::Intrinsic;
 
 use super::{Lent, MaybeLent, Words, done, provide};
+use crate::classes::BoundBuiltin;
 use crate::core::ValueSlice;
 use crate::execution::{self, FunctionAddress, FunctionParts, Routine, operations};
+use crate::native::BuiltinKind;
 use crate::prelude::*;
 
 provide! {

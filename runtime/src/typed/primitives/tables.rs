@@ -1,13 +1,13 @@
 //! Dicts and sets.
 
-use crate::classes::Special;
-use crate::protocols::{HASH_MODULUS, PlainKey};
 use nilpy_abi::primitive::UNSURE;
 
 use super::{Lent, Words, done, provide};
+use crate::classes::Special;
 use crate::core::ValueSlice;
 use crate::exceptions::key_error;
 use crate::prelude::*;
+use crate::protocols::{HASH_MODULUS, PlainKey};
 
 provide! {
     DictBehind => dict_behind,

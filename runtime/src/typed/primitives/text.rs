@@ -1,11 +1,11 @@
 //! Strings.
 
-use crate::types::slice::Bounds;
 use rustc_hash::FxHashMap;
 
 use super::provide;
 use crate::prelude::*;
 use crate::process::out_of_memory;
+use crate::types::slice::Bounds;
 
 provide! {
     StrEqual => are_equal,

@@ -3,11 +3,11 @@
 pub mod iterators;
 pub mod views;
 
-use crate::builtins::iterators::Zip;
-use crate::core::state::poll_if_requested;
 use iterators::{DictIterator, Part};
 
+use crate::builtins::iterators::Zip;
 use crate::core::KeyHash;
+use crate::core::state::poll_if_requested;
 use crate::exceptions::{TypeError, key_error};
 use crate::prelude::*;
 

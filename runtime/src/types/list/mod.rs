@@ -3,13 +3,14 @@
 mod sort;
 mod timsort;
 
+use nilpy_abi::layout;
+
 use super::iterators::{Cursor, ListIterator, ListReverseIterator};
 use super::range::Range;
 use super::slice::{Bounds, Span, Subscript, clamp, position};
 use super::tuple::{count_equal, find_equal, search_range};
 use crate::exceptions::{TypeError, memory_error};
 use crate::prelude::*;
-use nilpy_abi::layout;
 
 impl List {
     pub fn to_tuple(&self) -> Ref<Tuple> {

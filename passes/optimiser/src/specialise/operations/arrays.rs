@@ -6,6 +6,7 @@ use nilpy_ir::machine::{Address, Class, Condition, Relation, Width, WordOp};
 use nilpy_terms::integers::Range;
 
 use crate::inference::{Atom, Place};
+use crate::representation::Tags;
 use crate::specialise::emit::{compare, equal, in_data};
 use crate::specialise::state::{Slot, Val};
 use crate::specialise::{Flow, Specialiser};
@@ -61,7 +62,7 @@ impl Specialiser<'_, '_> {
             s.evaluate(value)?;
             s.expect(value)?;
             let stored = if item.code == b'd' {
-                s.narrow(value, crate::representation::Tags::of(&[Tag::Int, Tag::Float]))?;
+                s.narrow(value, Tags::of(&[Tag::Int, Tag::Float]))?;
                 let double = s.double_of(value);
                 s.value(double, Class::Double).into()
             } else {

@@ -2,6 +2,7 @@
 
 use nilpy_abi::Tag;
 use nilpy_abi::layout::{instance, slot};
+use nilpy_abi::plan::Cause;
 use nilpy_abi::plan::Then;
 use nilpy_abi::primitive::Primitive;
 use nilpy_ir::machine::{Address, Class, Condition, Relation, Width, WordOp};
@@ -108,7 +109,7 @@ impl Specialiser<'_, '_> {
                     (_, Member::Copied(_, definer) | Member::Override(_, definer)) => {
                         self.read_shared(definer, name)?
                     }
-                    _ => return self.leave(nilpy_abi::plan::Cause::Guard),
+                    _ => return self.leave(Cause::Guard),
                 }
             }
             (Member::Field(index) | Member::Copied(index, _), None) => {

@@ -1,30 +1,22 @@
-//! Calls: inlined, direct, or through the runtime's helper, as the signature pass chose.
+//! Finding out what a call is of, among the callees that the signature pass expects. Any other goes to the helper.
 
-use super::methods::has_method;
-use crate::specialise::state::Kind;
 use nilpy_abi::Tag;
-use nilpy_abi::layout::{function, method, tuple, variant};
+use nilpy_abi::layout::{function, method};
 use nilpy_abi::plan::{Assumption, Then};
 use nilpy_abi::primitive::Primitive;
 use nilpy_ir::machine::{Callee, Class, Operand, Width};
 use nilpy_ir::typed::Inst;
 use smol_str::SmolStr;
 
+use super::methods::has_method;
 use crate::inference::{Atom, Place, Type};
-use crate::lowerings::signatures::{Binding, CallLowering, MOST_CALLEES, inlined_size};
-use crate::program::{ClassId, FunctionId, Name};
-use crate::representation::{Representation, Tags};
-use crate::shapes::Member;
+use crate::lowerings::signatures::{CallLowering, MOST_CALLEES};
+use crate::program::{FunctionId, Name};
+use crate::representation::Tags;
 use crate::specialise::data::Static;
 use crate::specialise::emit::{always, equal, in_data};
-use crate::specialise::state::{Cell, Content, Hold, Slot, Val, Virtual};
+use crate::specialise::state::{Cell, Content, Hold, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
-
-/// These bound the size of a typed body, and so the time that it takes to compile.
-const DEEPEST_INLINING: usize = 6;
-const MOST_INLINED_POINTS: usize = 700;
-/// A callee this small is no larger than a call of it.
-const TINY: usize = 12;
 
 impl Specialiser<'_, '_> {
     pub(super) fn call(
@@ -80,7 +72,7 @@ impl Specialiser<'_, '_> {
         self.receive(result, Then::Nothing)
     }
 
-    fn call_lowering(&self) -> CallLowering {
+    pub(super) fn call_lowering(&self) -> CallLowering {
         self.analyses.signatures.calls.get(&self.site()).copied().unwrap_or(CallLowering::Direct)
     }
 
@@ -226,7 +218,7 @@ impl Specialiser<'_, '_> {
         Some(())
     }
 
-    fn call_through_helper(
+    pub(super) fn call_through_helper(
         &mut self,
         callee: Slot,
         arguments: &[Slot],
@@ -251,102 +243,14 @@ impl Specialiser<'_, '_> {
         self.receive(result, then)
     }
 
-    fn count_inlined_frames(&mut self, sign: i32) {
+    pub(super) fn count_inlined_frames(&mut self, sign: i32) {
         if self.frames.len() > 1 {
             self.push(Inst::CountFrames { frames: sign * (self.frames.len() as i32 - 1), when: None });
         }
     }
 
-    /// Calls a function that `callee` is proved to be.
-    pub(super) fn invoke(
-        &mut self,
-        function: FunctionId,
-        callee: Slot,
-        arguments: &[Slot],
-        keywords: &[SmolStr],
-        then: Then<Slot>,
-    ) -> Flow<Slot> {
-        let bindings = self.analyses.signatures.of(function).bind(arguments.len(), keywords);
-        let fits_tuple =
-            |binding: &Binding| !matches!(binding, Binding::Collected(range) if range.len() > Virtual::LONGEST_TUPLE);
-        let Some(bindings) =
-            bindings.filter(|all| all.iter().all(fits_tuple) && self.call_lowering() != CallLowering::Helper)
-        else {
-            return self.call_through_helper(callee, arguments, keywords, then);
-        };
-        // What `then` needs must stay where it is.
-        let mut kept = Vec::new();
-        then.map(|slot| kept.push(slot));
-        let mut parameters = Vec::new();
-        for (binding, index) in bindings.into_iter().zip(0..) {
-            let guess = self.guesses.of(Place::Parameter(function, index));
-            parameters.push(match binding {
-                Binding::Argument(index) if kept.contains(&arguments[index]) => {
-                    self.scratch(self.path[arguments[index]].alias())
-                }
-                Binding::Argument(index) => arguments[index],
-                Binding::Constant(_) | Binding::Kept(_) if self.analyses.options.faults.drop_defaults => {
-                    self.scratch(Val::NONE)
-                }
-                Binding::Constant(constant) => {
-                    let value = self
-                        .scalar_constant(constant)
-                        .unwrap_or(Val::float(crate::specialise::emit::double_constant(f64::NAN)));
-                    self.scratch(value.guessed(guess))
-                }
-                Binding::Kept(kept) => {
-                    self.kept_default(callee, kept, self.guesses.of(Place::Default(function, index)))?
-                }
-                Binding::Collected(range) if range.is_empty() => self.build(nilpy_ir::core::Collection::Tuple, &[])?,
-                Binding::Collected(range) => {
-                    let items = arguments[range].iter().map(|&slot| self.path[slot].alias()).collect();
-                    self.new_virtual(Kind::Tuple, items)
-                }
-                Binding::Keywords(others) => {
-                    let (names, values): (_, Vec<_>) =
-                        others.into_iter().map(|(name, index)| (name.to_string(), arguments[index])).unzip();
-                    values.iter().try_for_each(|&slot| self.evaluate(slot))?;
-                    let names = in_data(self.data.keyword_names(names));
-                    let words = [self.address_of(names), self.in_memory(&values, false), (values.len() as i64).into()];
-                    let [dict] = self.primitive(Primitive::BuildKeywords, &words, Class::Word);
-                    self.scratch(Val::held(Content::tagged(Tag::Dict, dict), Hold::Owned))
-                }
-            });
-            let parameter = *parameters.last().expect("just pushed");
-            // The callee may know better: a method's receiver is an instance of its class.
-            if self.expected_of(self.path[parameter].guess).is_open
-                && (self.is_spare(parameter) || self.path[parameter].guess == Type::NEVER)
-                && guess != Type::NEVER
-            {
-                self.path[parameter].guess = guess;
-            }
-        }
-        if self.should_inline(function) {
-            let values: Vec<Val> = parameters.into_iter().map(|slot| self.pass(slot)).collect();
-            self.path.slots.extend(values);
-            return self.inline(function, self.path[callee].alias(), then);
-        }
-        parameters.iter().try_for_each(|&slot| self.evaluate(slot))?;
-        let result = match self
-            .analyses
-            .signatures
-            .parameters
-            .get(&function)
-            .filter(|_| self.analyses.bodies.contains_key(&function))
-        {
-            Some(representations)
-                if parameters.iter().zip(representations).all(|(&slot, &r)| self.may_fit(slot, r)) =>
-            {
-                self.call_directly(function, callee, &parameters, representations)?
-            }
-            _ => self.call_entry(callee, &parameters),
-        };
-        self.count_inlined_frames(-1);
-        self.receive(result, then)
-    }
-
     /// Calls a function with one value for each of its parameters.
-    fn call_entry(&mut self, callee: Slot, parameters: &[Slot]) -> [Operand; 2] {
+    pub(super) fn call_entry(&mut self, callee: Slot, parameters: &[Slot]) -> [Operand; 2] {
         let (closure, memory) = (self.payload(callee), self.in_memory(parameters, true));
         let entry = self.at(closure, function::ENTRY);
         let entry = self.load(Class::Word, Width::U64, entry);
@@ -380,103 +284,5 @@ impl Specialiser<'_, '_> {
             let address = s.at(payload, offset);
             [s.load_changing(Width::U32, address)]
         })[0]
-    }
-
-    fn kept_default(&mut self, callee: Slot, index: u32, guess: Type) -> Flow<Slot> {
-        let payload = self.payload(callee);
-        let defaults = self.at(payload, function::DEFAULTS);
-        let defaults = self.load_changing(Width::U64, defaults);
-        let address = self.at(defaults, tuple::ITEMS + index as i32 * variant::SIZE);
-        self.load_cell(address, Cell::TupleItem, guess)
-    }
-
-    fn should_inline(&self, function: FunctionId) -> bool {
-        let Some(size) = inlined_size(self.program, &self.analyses.heat, function) else { return false };
-        let is_affordable = self.inlined_points + size <= MOST_INLINED_POINTS
-            || (size <= TINY && self.inlined_points < 3 * MOST_INLINED_POINTS);
-        self.call_lowering() == CallLowering::Inline
-            && is_affordable
-            && !self.is_cold()
-            && self.frames.len() <= DEEPEST_INLINING
-            && self.frames.iter().all(|frame| frame.function != function)
-    }
-
-    /// Whether a guard for the representation is likely to pass.
-    fn may_fit(&self, slot: Slot, representation: Representation) -> bool {
-        let expected = self.expected(slot);
-        match representation {
-            Representation::Raw(tag) => expected.tags.has(tag) || (expected.is_open && self.tags(slot).has(tag)),
-            Representation::Unsigned => self.tags(slot).meets(Tags::WORD),
-            Representation::Variant => true,
-        }
-    }
-
-    fn call_directly(
-        &mut self,
-        function: FunctionId,
-        callee: Slot,
-        parameters: &[Slot],
-        representations: &[Representation],
-    ) -> Flow<[Operand; 2]> {
-        for (&slot, representation) in parameters.iter().zip(representations) {
-            match *representation {
-                Representation::Raw(tag) => self.narrow(slot, tag)?,
-                Representation::Unsigned => self.narrow_to_unsigned(slot)?,
-                Representation::Variant => {}
-            }
-        }
-        let mut arguments = Vec::new();
-        for ((&slot, &representation), index) in parameters.iter().zip(representations).zip(0..) {
-            let is_owned = self.analyses.owns_parameter(self.program, function, index);
-            let parts = if is_owned { self.give_away(slot) } else { self.raw_parts(slot) };
-            arguments.extend(self.represent(parts, representation));
-        }
-        let closure = if self.program[function].is_defined_once() { 0.into() } else { self.payload(callee) };
-        let site = self.before_python();
-        self.count_inlined_frames(1);
-        Some(self.call_typed_body(function, closure, arguments, Some(site)))
-    }
-
-    fn can_construct(&self, class: ClassId, arguments: &[Slot], keywords: &[SmolStr]) -> bool {
-        let is_small = self.analyses.shapes.0[&class].fields.len() <= Virtual::MOST_FIELDS;
-        let is_known = match self.initialiser(class) {
-            Member::Method(_) => true,
-            Member::Absent if self.guesses.record_fields(class).is_empty() => arguments.is_empty(),
-            Member::Absent => self.record_sources(class, arguments.len(), keywords).is_some(),
-            _ => false,
-        };
-        is_small && is_known && self.analyses.classrefs.is_plain(self.guesses, class)
-    }
-
-    /// `Absent` also where `dataclass` writes it.
-    fn initialiser(&self, class: ClassId) -> Member {
-        let (mro, name) = (&self.guesses.classes[&class].mro, "__init__".into());
-        let definer = self.guesses.definer(mro, name);
-        let mut before_definer = mro.iter().take_while(|&&ancestor| Some(ancestor) != definer);
-        if before_definer.any(|ancestor| self.guesses.classes[ancestor].is_record) {
-            Member::Absent
-        } else {
-            self.special(class, name)
-        }
-    }
-
-    pub(super) fn new_instance(&mut self, class: ClassId) -> Slot {
-        self.data.rely_on_construction(class);
-        let fields = vec![Val::UNSET; self.analyses.shapes.0[&class].fields.len()];
-        let instance = self.new_virtual(Kind::Instance(class), fields);
-        self.path[instance].guess = self.guesses.types.of(Atom::Instance(class));
-        instance
-    }
-
-    fn construct(&mut self, class: ClassId, arguments: &[Slot], keywords: &[SmolStr]) -> Flow<Slot> {
-        let initialiser = self.initialiser(class);
-        if initialiser == Member::Absent && !self.guesses.record_fields(class).is_empty() {
-            return self.construct_record(class, &self.record_sources(class, arguments.len(), keywords)?, arguments);
-        }
-        self.rely_on(class, "__init__".into(), initialiser);
-        let instance = self.new_instance(class);
-        let Member::Method(function) = initialiser else { return Some(instance) };
-        let callee = self.scratch(Val::known(Static::Function(function)));
-        self.invoke(function, callee, &[&[instance], arguments].concat(), keywords, Then::Construct(instance))
     }
 }

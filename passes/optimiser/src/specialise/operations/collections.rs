@@ -1,6 +1,7 @@
 //! Building collections, and taking them apart.
 
-use crate::specialise::emit::compare;
+use std::cmp::Ordering;
+
 use nilpy_abi::Tag;
 use nilpy_abi::layout::variant;
 use nilpy_abi::plan::Then;
@@ -8,10 +9,10 @@ use nilpy_abi::primitive::Primitive;
 use nilpy_ir::core::{Collection, Point, Reg};
 use nilpy_ir::machine::{Address, Class, Operand};
 use nilpy_ir::machine::{Relation, WordOp};
-use std::cmp::Ordering;
 
 use crate::program::Site;
 use crate::representation::Tags;
+use crate::specialise::emit::compare;
 use crate::specialise::emit::equal;
 use crate::specialise::state::{Content, Hold, Slot, Val, Virtual};
 use crate::specialise::{Flow, Specialiser};

@@ -1,6 +1,5 @@
 //! Comparisons, membership and truth.
 
-use crate::inference::{Atom, Place};
 use nilpy_abi::Tag;
 use nilpy_abi::layout::{list, table};
 use nilpy_abi::plan::Then;
@@ -10,6 +9,7 @@ use nilpy_ir::machine::{Class, Condition, Operand, Relation, Width, WordOp};
 use nilpy_terms::integers::Range;
 
 use super::numbers::Numbers;
+use crate::inference::{Atom, Place};
 use crate::operators::compare_method;
 use crate::representation::Tags;
 use crate::shapes::Member;

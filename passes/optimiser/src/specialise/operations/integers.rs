@@ -18,6 +18,7 @@ use crate::representation::Tags;
 use crate::scalar::{Ranged, range_of_operation};
 use crate::specialise::data::Static;
 use crate::specialise::emit::{always, compare, equal};
+use crate::specialise::state::Computation;
 use crate::specialise::state::{Content, Hold, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
@@ -439,7 +440,7 @@ impl Specialiser<'_, '_> {
     }
 
     pub(super) fn checked_word(&mut self, op: CheckedOp, left: Operand, right: Operand) -> Operand {
-        let computation = crate::specialise::state::Computation::Checked(op, left, right);
+        let computation = Computation::Checked(op, left, right);
         self.path.known.result_of(computation).unwrap_or_else(|| {
             let exit = self.exit(Cause::Guard);
             let result = self.define(Class::Word, |dst| machine::Inst::Checked { op, dst, left, right, exit }).into();

@@ -8,6 +8,7 @@ use nilpy_ir::machine::{Address, Class, Operand, Relation, Width, WordOp};
 use nilpy_terms::integers::Range;
 
 use crate::inference::{Atom, Type};
+use crate::representation::Tags;
 use crate::specialise::emit::compare;
 use crate::specialise::state::{Cell, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
@@ -53,7 +54,7 @@ impl Specialiser<'_, '_> {
             && !self.guesses.atoms(self.path[index].guess).iter().any(is_other)
             && !self.analyses.facts.makes_odd_indices
         {
-            self.narrow(index, crate::representation::Tags::of(&[Tag::Bool, Tag::Int]))?;
+            self.narrow(index, Tags::of(&[Tag::Bool, Tag::Int]))?;
         }
         if self.as_integer(index).is_some() {
             return self.always(body);

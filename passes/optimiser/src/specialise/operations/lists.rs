@@ -1,6 +1,5 @@
 //! Lists. Their payloads are one array whatever their strategy, so a wrong guess of it costs a detour, not an exit.
 
-use crate::specialise::state::new_header;
 use nilpy_abi::Tag;
 use nilpy_abi::layout::list;
 use nilpy_abi::plan::Then;
@@ -10,7 +9,9 @@ use nilpy_terms::integers::Range;
 
 use crate::inference::{Atom, Place, Type};
 use crate::representation::{Expected, Tags};
+use crate::specialise::emit::always;
 use crate::specialise::emit::{compare, equal};
+use crate::specialise::state::new_header;
 use crate::specialise::state::{Computation, Content, Hold, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
@@ -127,7 +128,7 @@ impl Specialiser<'_, '_> {
             .only()
             .is_some_and(|tag| self.path.known.result_of(Computation::Tagged(list, position, tag)).is_some());
 
-        let is_uniform = if is_same { crate::specialise::emit::always(true) } else { self.has_strategy(list, tag) };
+        let is_uniform = if is_same { always(true) } else { self.has_strategy(list, tag) };
         let [old_tag] = self.unless(is_uniform, [(tag, Class::Word)], expected.tags.only().is_some(), |s| {
             let is_mixed = s.has_strategy(list, MIXED.into());
             s.unless(is_mixed, [], true, |s| s.primitive(Primitive::ListMix, &[list], Class::Word));
@@ -177,11 +178,7 @@ impl Specialiser<'_, '_> {
             |s| {
                 let is_uniform = s.has_strategy(list, tag);
                 s.either(is_uniform, is_mixed_rarely, in_place, |s| {
-                    let is_mixed = if is_mixed_rarely {
-                        crate::specialise::emit::always(false)
-                    } else {
-                        s.has_strategy(list, MIXED.into())
-                    };
+                    let is_mixed = if is_mixed_rarely { always(false) } else { s.has_strategy(list, MIXED.into()) };
                     s.either(
                         is_mixed,
                         true,

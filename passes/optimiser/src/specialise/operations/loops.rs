@@ -2,6 +2,7 @@
 
 use nilpy_abi::Tag;
 use nilpy_abi::layout::variant;
+use nilpy_abi::plan::Cause;
 use nilpy_abi::plan::Then;
 use nilpy_abi::primitive::{ABSENT, PAIR, Primitive};
 use nilpy_ir::core::{self, Inst, Op, Terminator};
@@ -9,8 +10,11 @@ use nilpy_ir::machine::{Address, CheckedOp, Class, Operand, Relation, WordOp};
 use nilpy_terms::integers::Range;
 
 use super::lists::INDEX;
+use crate::inference::Origin;
 use crate::inference::{Atom, Place, Type};
 use crate::representation::Tags;
+use crate::specialise::emit::always;
+use crate::specialise::emit::decide;
 use crate::specialise::emit::{compare, equal};
 use crate::specialise::state::{Hold, Progress, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
@@ -71,7 +75,7 @@ impl Specialiser<'_, '_> {
         if !has_only_iterators {
             if self.expected(source).is_open {
                 self.hint(source, Atom::Int);
-                let list = self.guesses.types.of(Atom::List(crate::inference::Origin::NOWHERE));
+                let list = self.guesses.types.of(Atom::List(Origin::NOWHERE));
                 self.path[source].guess = self.guesses.types.join(self.path[source].guess, list);
             }
             self.by_tag(source, &[&[Tag::Int], &SEQUENCES[..]].concat(), |s, tag| {
@@ -133,7 +137,7 @@ impl Specialiser<'_, '_> {
         self.branch_if_raised(tag)?;
         let other = self.scratch(Val::variant(tag, payload, Tags::ANY.with(Tag::Unset), Hold::Owned));
         self.path.progress = Progress::Result(other, Then::Nothing);
-        self.leave(nilpy_abi::plan::Cause::Guard)
+        self.leave(Cause::Guard)
     }
 
     fn set_cursor(&mut self, cursor: Slot, value: Val) {
@@ -145,7 +149,7 @@ impl Specialiser<'_, '_> {
         let ((stop, stop_range), (item, range), (step, step_range)) =
             (self.as_integer(stop)?, self.as_integer(cursor)?, self.as_integer(step)?);
         let ascends = if step_range.low >= 0 || step_range.high <= 0 {
-            crate::specialise::emit::always(step_range.low >= 0)
+            always(step_range.low >= 0)
         } else {
             compare(Relation::Greater, step, 0)
         };
@@ -153,7 +157,7 @@ impl Specialiser<'_, '_> {
             (self.select(Class::Word, ascends, item, stop), self.select(Class::Word, ascends, stop, item));
         self.when(compare(Relation::Less, low, high), |s| {
             // The item is short of `stop`, and `stop + step` fits.
-            let (item_range, next_range) = match crate::specialise::emit::decide(ascends) {
+            let (item_range, next_range) = match decide(ascends) {
                 Some(true) => (
                     Range { high: (stop_range.high - 1).max(range.low), ..range },
                     Range { high: Range::SIGNED.high, ..range },

@@ -1,6 +1,5 @@
 //! Looking methods up, and the methods of built-in types that are compiled in place.
 
-use crate::specialise::state::Kind;
 use nilpy_abi::Tag;
 use nilpy_abi::plan::{Assumption, Lookup, Then};
 use nilpy_abi::primitive::{Primitive, UNBOUND};
@@ -9,11 +8,13 @@ use nilpy_ir::machine::{Class, Condition, Width, WordOp};
 use nilpy_terms::integers::Range;
 
 use super::attributes::is_data;
+use crate::inference::Atom;
 use crate::program::{ClassId, FunctionId, Name, Site};
 use crate::representation::Tags;
 use crate::shapes::{Member, class_member};
 use crate::specialise::data::Static;
 use crate::specialise::emit::{equal, in_data};
+use crate::specialise::state::Kind;
 use crate::specialise::state::{Content, Hold, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
@@ -153,7 +154,7 @@ impl Specialiser<'_, '_> {
     }
 
     fn class_method(&mut self, function: FunctionId, class: ClassId) -> Flow<Slot> {
-        let guess = self.guesses.types.of(crate::inference::Atom::Class(class));
+        let guess = self.guesses.types.of(Atom::Class(class));
         let receiver = self.scratch(Val::known(Static::Class(class)).guessed(guess));
         self.known_method(function, Some(receiver))
     }

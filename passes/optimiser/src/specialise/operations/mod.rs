@@ -9,13 +9,16 @@ mod builtins;
 mod calls;
 mod collections;
 mod comparisons;
+mod construction;
 mod integers;
+mod invocation;
 mod items;
 mod lists;
 mod loops;
 mod methods;
 mod names;
 mod numbers;
+mod overloads;
 mod patterns;
 mod receivers;
 mod records;
@@ -24,17 +27,19 @@ mod slices;
 mod tables;
 mod text;
 
-use super::state::Kind;
 use nilpy_abi::Tag;
 use nilpy_abi::layout::cell;
 use nilpy_abi::plan::{Cause, Then};
 use nilpy_abi::primitive::Primitive;
 use nilpy_ir::core::{CodeId, Collection, Constant, Intrinsic, Op, Operand, Reg};
 use nilpy_ir::machine::{self, Class, Condition, WordOp};
+use nilpy_terms::integers::Range;
 
 pub use self::integers::Lazy;
 pub use self::receivers::Shapes;
 use super::data::{Static, code_ref};
+use super::emit::equal;
+use super::state::Kind;
 use super::state::{Cell, Content, Hold, Progress, Slot, Val};
 use super::{Flow, Specialiser};
 use crate::inference::Type;
@@ -237,7 +242,7 @@ impl Specialiser<'_, '_> {
         self.branch_if_raised(tag)?;
         let raised = self.scratch(Val::UNSET);
         self.path.progress = Progress::Result(raised, Then::Nothing);
-        self.guard_strictly(super::emit::equal(tag, Tag::Unset as i64).negated(), Cause::Guard);
+        self.guard_strictly(equal(tag, Tag::Unset as i64).negated(), Cause::Guard);
         self.path.progress = Progress::Finished;
         Some(())
     }
@@ -269,7 +274,7 @@ impl Specialiser<'_, '_> {
             }
             Then::Length { is_zero } => {
                 self.narrow(result, Tag::Int)?;
-                self.narrow_range(result, nilpy_terms::integers::Range::NATURAL)?;
+                self.narrow_range(result, Range::NATURAL)?;
                 let length = self.payload(result);
                 is_zero.map_or(Some(result), |negated| self.flag(self.is_nonzero(length), negated))
             }

@@ -10,6 +10,7 @@ use nilpy_terms::integers::Range;
 use crate::inference::Atom;
 use crate::operators::{binary_method, unary_method};
 use crate::representation::Tags;
+use crate::specialise::emit::always;
 use crate::specialise::emit::{compare, compare_doubles, double_constant, equal};
 use crate::specialise::state::{Content, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
@@ -170,7 +171,7 @@ impl Specialiser<'_, '_> {
             .filter(|&(slot, tag)| !self.is(slot, tag))
             .collect();
         match open[..] {
-            [] => crate::specialise::emit::always(true),
+            [] => always(true),
             [(slot, tag)] => self.has_tags(slot, tag.into()),
             [(first, first_tag), (second, second_tag), ..] => {
                 let (first, second) = (self.parts(first).0, self.parts(second).0);
@@ -273,11 +274,8 @@ impl Specialiser<'_, '_> {
             (Content::Float(value), _) => value,
             (_, Some((bits, range))) => {
                 let usual = self.convert(machine::UnaryOp::WordToDouble, bits);
-                let is_signed = if range.within(Range::SIGNED) {
-                    crate::specialise::emit::always(true)
-                } else {
-                    compare(Relation::GreaterEqual, bits, 0)
-                };
+                let is_signed =
+                    if range.within(Range::SIGNED) { always(true) } else { compare(Relation::GreaterEqual, bits, 0) };
                 self.unless(is_signed, [(usual, Class::Double)], false, |s| {
                     s.primitive(Primitive::UnsignedToDouble, &[bits], Class::Double)
                 })[0]

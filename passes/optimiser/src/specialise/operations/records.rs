@@ -2,6 +2,7 @@
 
 use nilpy_abi::Tag;
 use nilpy_abi::layout::{instance, variant};
+use nilpy_abi::plan::Known;
 use nilpy_abi::plan::{Assumption, Filled};
 use nilpy_abi::primitive::Primitive;
 use nilpy_ir::core::{Collection, CompareOp};
@@ -175,7 +176,7 @@ impl Specialiser<'_, '_> {
     pub(super) fn load_enumeration(&mut self, class: ClassId) -> Val {
         let (body, record) = (&self.program[class.body()], self.data.static_at(Static::Enumeration(class)));
         let (module, name) = (self.program.module_index(body.module), body.code.name.to_string());
-        self.assume(Assumption::Global { module, name, value: nilpy_abi::plan::Known::First(record) });
+        self.assume(Assumption::Global { module, name, value: Known::First(record) });
         Val::known(Static::Enumeration(class))
     }
 }

@@ -2,10 +2,12 @@
 
 use nilpy_abi::Tag;
 use nilpy_abi::layout::entry;
+use nilpy_abi::plan::Then;
 use nilpy_abi::primitive::{Primitive, UNSURE};
 use nilpy_ir::machine::{Class, Condition, Operand, Relation, Width};
 
 use crate::inference::{Atom, Place, Type};
+use crate::representation::Tags;
 use crate::specialise::emit::{compare, equal};
 use crate::specialise::state::{Cell, Computation, Content, Hold, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
@@ -138,7 +140,7 @@ impl Specialiser<'_, '_> {
         let words = [vec![self.payload(dict)], self.words(&[key])].concat();
         let found = self.primitive(Primitive::DictFind, &words, Class::Word);
         self.when(equal(found[0], nilpy_abi::primitive::ABSENT), absent)?;
-        self.receive(found, nilpy_abi::plan::Then::Nothing)
+        self.receive(found, Then::Nothing)
     }
 
     /// Goes on where the key is absent, or is not plain.
@@ -168,7 +170,7 @@ impl Specialiser<'_, '_> {
             self.path.known.forget_entries();
         }
         let address = self.at(entry, 0);
-        if self.tags(key).meets(crate::representation::Tags::of(&[Tag::Str, Tag::Instance])) {
+        if self.tags(key).meets(Tags::of(&[Tag::Str, Tag::Instance])) {
             // A global may be assumed, or be in a register.
             let is_own = Condition::Memory(Relation::Above, Width::U8, address.plus(entry::KEY_TAG), 1.into());
             self.guard(is_own)?;

@@ -4,6 +4,8 @@ use nilpy_abi::Tag;
 use nilpy_ir::machine::{Condition, Operand, Relation, Terminator};
 
 use super::{Content, Path, Slot};
+use crate::inference::Atom;
+use crate::inference::Type;
 use crate::representation::{Expected, Tags};
 use crate::specialise::emit::decide;
 use crate::specialise::{Flow, Specialiser};
@@ -119,10 +121,10 @@ impl Specialiser<'_, '_> {
     }
 
     /// Where nothing is known of a value, supposes that it has the type which its use suggests.
-    pub(in crate::specialise) fn hint(&mut self, slot: Slot, atom: crate::inference::Atom) {
+    pub(in crate::specialise) fn hint(&mut self, slot: Slot, atom: Atom) {
         if self.expected(slot) == (Expected { tags: Tags::NONE, is_open: true }) {
             let hinted = self.guesses.types.of(atom);
-            self.path[slot].guess = self.guesses.types.join(crate::inference::Type::UNKNOWN, hinted);
+            self.path[slot].guess = self.guesses.types.join(Type::UNKNOWN, hinted);
         }
     }
 }

@@ -1,9 +1,10 @@
 //! What a path has already computed, loaded or checked, and need not again.
 
+use std::rc::Rc;
+
 use nilpy_abi::Tag;
 use nilpy_abi::plan::Offset;
 use nilpy_ir::machine::{Address, Base, CheckedOp, Condition, Operand, UnaryOp, WordOp};
-use std::rc::Rc;
 
 use super::Content;
 

@@ -23,6 +23,7 @@ pub use self::merge::Form;
 pub use self::value::{Content, Hold, Val};
 pub use self::virtuals::{Kind, Virtual, new_header};
 use super::Specialiser;
+use crate::program::Site;
 
 /// Where a value is kept. Every value is in a slot for as long as it is needed, so that exits, merges and changes of
 /// ownership find them all; operations pass slots around, not values.
@@ -130,7 +131,7 @@ impl Specialiser<'_, '_> {
         let (function, register) = (&self.program[frame.function], Reg((index - frame.base) as u32));
         let is_live = |point| function.flow.is_live(function.code, point, register);
         // The instruction under way may have written it already.
-        let site = crate::program::Site { function: frame.function, point: frame.point };
+        let site = Site { function: frame.function, point: frame.point };
         let is_target = self.path.progress == Progress::Finished
             && self.program.instruction(site).is_some_and(|inst| inst.dst == Some(register));
         register.index() < function.code.locals.len() && !is_live(frame.point) && !is_target

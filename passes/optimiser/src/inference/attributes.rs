@@ -1,12 +1,8 @@
-//! Classes, instances and modules, and what flows through their attributes.
+//! What flows through the attributes of instances and classes.
 
-use super::Origin;
 use super::calls::Arguments;
 use super::{Atom, ClassGuesses, Guesses, Place, Type};
-use crate::program::{ClassId, FunctionId, ModuleId, Name};
-
-/// Bases that add nothing to how instances behave.
-const NEUTRAL_BASES: [&str; 4] = ["builtins.object", "abc.ABC", "typing.Generic", "typing.Protocol"];
+use crate::program::{ClassId, FunctionId, Name};
 
 #[rustfmt::skip]
 const CONTAINER_METHODS: &[&str] = &[
@@ -15,109 +11,6 @@ const CONTAINER_METHODS: &[&str] = &[
 ];
 
 impl Guesses<'_> {
-    pub(super) fn make_class(&mut self, body: Type, bases: Type, has_keywords: bool) -> Type {
-        let [Atom::Function(body)] = self.atoms(body)[..] else { return Type::UNKNOWN };
-        let class = body.as_class();
-        if !self.classes.contains_key(&class) {
-            let bases = match self.atoms(bases)[..] {
-                [Atom::Record(origin, count)] => (0..count).map(|i| self.read(Place::Element(origin, i))).collect(),
-                _ => vec![Type::UNKNOWN],
-            };
-            if bases.contains(&Type::NEVER) {
-                return Type::NEVER;
-            }
-            let mut guesses = self.derive(class, &bases);
-            guesses.has_metaclass |= has_keywords;
-            self.classes.insert(class, guesses);
-            self.reach(body);
-            self.wake(Place::Classes);
-        }
-        self.atom(Atom::Class(class))
-    }
-
-    fn derive(&self, class: ClassId, bases: &[Type]) -> ClassGuesses {
-        let mut derived = ClassGuesses { mro: vec![class], ..ClassGuesses::default() };
-        for &base in bases {
-            match self.atoms(base)[..] {
-                [Atom::Class(base)] => {
-                    // Keeping the last mention of a shared ancestor agrees with C3 on all but contrived hierarchies.
-                    let base = &self.classes[&base];
-                    derived.mro.retain(|ancestor| !base.mro.contains(ancestor));
-                    derived.mro.extend(&base.mro);
-                    derived.has_foreign_base |= base.has_foreign_base;
-                    derived.has_metaclass |= base.has_metaclass;
-                    derived.container = derived.container.or(base.container);
-                }
-                [Atom::Library(name)] if NEUTRAL_BASES.contains(&name.as_str()) => {
-                    derived.has_metaclass |= ["abc.ABC", "typing.Protocol"].contains(&name.as_str());
-                }
-                ref other => {
-                    (derived.has_foreign_base, derived.has_metaclass) = (true, true);
-                    let is = |name: &str| other == [Atom::Library(name.into())];
-                    let origin = Origin { function: class.body(), point: u32::MAX, part: 0 };
-                    derived.container = is("builtins.list")
-                        .then_some(Atom::List(origin))
-                        .or(is("builtins.dict").then_some(Atom::Mapping(origin)));
-                    derived.is_record |= is("typing.NamedTuple");
-                    derived.enumeration =
-                        (bases.len() == 1 && (is("enum.Enum") || is("enum.IntEnum"))).then(|| is("enum.IntEnum"));
-                }
-            }
-        }
-        derived
-    }
-
-    /// The container inside an instance whose class leaves the special method to it; or else the atom itself.
-    pub(super) fn behind(&self, atom: Atom, method: &str) -> Atom {
-        let Atom::Instance(class) = atom else { return atom };
-        let class = &self.classes[&class];
-        class.container.filter(|_| self.definer(&class.mro, method.into()).is_none()).unwrap_or(atom)
-    }
-
-    pub(super) fn instance_of(&mut self, class: ClassId) -> Type {
-        if !std::mem::replace(&mut self.classes[&class].instantiated, true) {
-            self.wake(Place::Classes);
-        }
-        self.atom(Atom::Instance(class))
-    }
-
-    /// The fields that a library's constructor fills, in the order of its parameters.
-    pub fn record_fields(&self, class: ClassId) -> Vec<Name> {
-        let records = self.classes[&class].mro.iter().rev().filter(|ancestor| self.classes[*ancestor].is_record);
-        let mut fields = Vec::new();
-        for name in records.flat_map(|ancestor| &self.program[ancestor.body()].annotated_names) {
-            if !fields.contains(name) {
-                fields.push(*name);
-            }
-        }
-        fields
-    }
-
-    /// Whether compiled code may know the members, which it finds through the global of the class's name.
-    pub fn is_known_enumeration(&self, class: ClassId) -> bool {
-        let body = &self.program[class.body()];
-        let global = self.of(Place::Global(body.module, body.code.name.as_str().into()));
-        let compares = body.stored_names.iter().any(|name| super::calls::COMPARISONS.contains(&name.as_str()));
-        self.classes[&class].enumeration.is_some()
-            && self.program.is_made_once(class)
-            && self.atoms(global)[..] == [Atom::Class(class)]
-            && !compares
-            && !body.stored_names.iter().any(|name| ["name", "value"].contains(&name.as_str()))
-    }
-
-    pub fn enumeration_members(&self, class: ClassId) -> Vec<Name> {
-        let body = &self.program[class.body()];
-        let is_method = |name: Name| body.nested.iter().any(|&method| self.program[method].code.name == name.as_str());
-        let names =
-            body.stored_names.iter().copied().filter(|&name| !name.as_str().starts_with('_') && !is_method(name));
-        names.filter(|_| self.classes[&class].enumeration.is_some()).collect()
-    }
-
-    /// The first of `ancestors` whose body defines the attribute.
-    pub fn definer(&self, ancestors: &[ClassId], name: Name) -> Option<ClassId> {
-        ancestors.iter().copied().find(|ancestor| self.program[ancestor.body()].stored_names.contains(&name))
-    }
-
     fn lookup(&mut self, ancestors: &[ClassId], name: Name) -> Type {
         let definer = self.definer(ancestors, name);
         let mut found = Type::NEVER;
@@ -366,102 +259,6 @@ impl Guesses<'_> {
                 };
                 write.get_or_insert(self.site);
             }
-        }
-    }
-
-    fn texts_in(&self, tuple: Type) -> Vec<Name> {
-        let [Atom::Record(origin, count)] = self.atoms(tuple)[..] else { return Vec::new() };
-        let text = |index| {
-            if let [Atom::Text(name)] = self.atoms(self.of(Place::Element(origin, index)))[..] {
-                Some(name)
-            } else {
-                None
-            }
-        };
-        (0..count).map_while(text).collect()
-    }
-
-    /// The attributes that the positional sub-patterns of a class pattern are for.
-    pub fn match_arguments(&self, class: ClassId) -> Vec<Name> {
-        let name = "__match_args__".into();
-        match self.definer(&self.classes[&class].mro, name) {
-            Some(definer) => self.texts_in(self.of(Place::ClassAttribute(definer, name))),
-            None => self.record_fields(class),
-        }
-    }
-
-    /// From the subject, the class, the number of positional sub-patterns and the names of the others.
-    pub(super) fn match_class(&mut self, operands: &[Type]) -> Type {
-        let [Atom::Literal(count)] = self.atoms(operands[2])[..] else { return Type::UNKNOWN };
-        let matched = self.narrow_by_class(operands[0], operands[1], true);
-        let elements = match self.atoms(operands[1])[..] {
-            [Atom::Class(class)] => {
-                let names = [
-                    self.match_arguments(class).into_iter().take(count as usize).collect(),
-                    self.texts_in(operands[3]),
-                ]
-                .concat();
-                names.into_iter().map(|name| self.get_attribute(matched, name)).collect()
-            }
-            [Atom::Library(name)] if name.as_str().starts_with("builtins.") => vec![matched; count as usize],
-            _ => return Type::UNKNOWN,
-        };
-        let (found, none) = (self.record(0, &elements), self.atom(Atom::None));
-        self.join(found, none)
-    }
-
-    /// Keeps the atoms for which `isinstance(_, classes)` may be `outcome`.
-    pub(super) fn narrow_by_class(&mut self, ty: Type, classes: Type, outcome: bool) -> Type {
-        let classes = match self.atoms(classes)[..] {
-            [Atom::Record(origin, _)] => self.read(Place::Items(origin)),
-            [_] => classes,
-            _ => return ty,
-        };
-        let classes = self.atoms(classes);
-        let kept = self
-            .atoms(ty)
-            .iter()
-            .copied()
-            .filter(|&atom| {
-                let answers: Vec<_> = classes.iter().map(|&class| self.is_instance(atom, class)).collect();
-                if answers.contains(&Some(true)) { outcome } else { answers.contains(&None) || !outcome }
-            })
-            .collect::<Vec<_>>();
-        self.types.filter(ty, |atom| kept.contains(&atom))
-    }
-
-    fn is_instance(&self, atom: Atom, class: Atom) -> Option<bool> {
-        match (atom.general(), class) {
-            (Atom::Unknown | Atom::Library(_) | Atom::Mapping(_) | Atom::Sequence(_) | Atom::Unset, _) => None,
-            (Atom::Instance(own), Atom::Class(class)) => Some(self.classes[&own].mro.contains(&class)),
-            (Atom::Instance(own), _) if self.classes[&own].has_foreign_base => None,
-            (_, Atom::Class(_)) => Some(false),
-            (atom, Atom::Library(name)) => match name.as_str().strip_prefix("builtins.")? {
-                "int" => Some(atom.is_integer()),
-                "bool" => Some(atom == Atom::Bool),
-                "float" => Some(atom == Atom::Float),
-                "str" => Some(atom == Atom::Str),
-                "list" => Some(matches!(atom, Atom::List(_))),
-                "tuple" => Some(matches!(atom, Atom::Record(..) | Atom::Tuple(_))),
-                "dict" => Some(matches!(atom, Atom::Dict(_))),
-                _ => None,
-            },
-            _ => None,
-        }
-    }
-
-    pub(super) fn import(&mut self, name: &str, has_names: bool, level: u32) -> Type {
-        let importer = self.program[self.site.function].module;
-        let absolute = self.program.absolute_name(importer, name, level);
-        let bound = if has_names { &absolute } else { absolute.split('.').next().unwrap_or_default() };
-        self.atom(self.program.module_named(bound).map_or(Atom::Library(bound.into()), Atom::Module))
-    }
-
-    fn module_attribute(&mut self, module: ModuleId, name: Name) -> Type {
-        let submodule = self.program.module_named(&format!("{}.{name}", self.program.module(module).name));
-        match submodule {
-            Some(submodule) => self.atom(Atom::Module(submodule)),
-            None => self.read(Place::Global(module, name)),
         }
     }
 }

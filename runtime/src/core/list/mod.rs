@@ -4,23 +4,24 @@
 //!
 //! Invariant: the first `length` payloads, each with its tag, are values that the list owns.
 
-use super::memory::{FEW_WORDS, copy_few_words, copy_words};
+mod queries;
+mod ranges;
+
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::mem::MaybeUninit;
-use std::ops::Range;
 use std::ptr::{NonNull, null_mut};
 
 use nilpy_abi::{Tag, layout};
 
 use super::allocator::Allocator;
 use super::header::{Header, Object};
+use super::memory::copy_words;
 use super::reference::{assert_layout, headed};
 use super::release::drop_content;
-use super::{Borrowed, PyResult, Ref, Str, Trace, Value, Visitor, heap};
+use super::{Borrowed, PyResult, Ref, Trace, Value, Visitor, heap};
 use crate::exceptions::memory_error;
 use crate::process::out_of_memory;
-use crate::protocols::{less, plainly_equal, plainly_less};
 
 const MIXED: u8 = layout::list::MIXED;
 const MOST_INLINE: usize = layout::list::MOST_INLINE as usize;
@@ -369,22 +370,6 @@ impl List {
         }
     }
 
-    /// Copies items of `source`, without their counts, into places from `at` on that own nothing, under a strategy
-    /// that admits them.
-    #[inline(always)]
-    unsafe fn copy_bits(&self, at: usize, source: &Self, range: Range<usize>) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let (from, to) = (source.payloads.get().add(range.start), self.payloads.get().add(at));
-            copy_words(from, to, range.len());
-            match (self.strategy(), source.strategy()) {
-                (MIXED, MIXED) => self.tags.get().add(at).copy_from(source.tags.get().add(range.start), range.len()),
-                (MIXED, tag) => self.tags.get().add(at).write_bytes(tag, range.len()),
-                _ => {}
-            }
-        }
-    }
-
     /// Visits the values that hold a count, among some places in range. `visit` must not change the list.
     #[inline(always)]
     unsafe fn for_each_counted(&self, places: impl Iterator<Item = usize>, visit: impl Fn(Value)) {
@@ -399,135 +384,6 @@ impl List {
                 None => places.for_each(|at| visit(Value::from_raw(tags.add(at).read(), payloads.add(at).read()))),
             }
         }
-    }
-
-    /// Takes a count for each of some places that were just copied.
-    #[inline(always)]
-    unsafe fn retain(&self, places: Range<usize>) {
-        // SAFETY: the caller's promise.
-        unsafe { self.for_each_counted(places, |item| std::mem::forget((item.clone(), item))) }
-    }
-
-    #[inline(always)]
-    unsafe fn copy_in(&self, at: usize, source: &Self, range: Range<usize>) {
-        if !range.is_empty() {
-            // SAFETY: as for `copy_bits`.
-            unsafe {
-                self.copy_bits(at, source, range.clone());
-                self.retain(at..at + range.len());
-            }
-        }
-    }
-
-    /// Appends part of a list, which may be this one.
-    pub fn extend_from(&self, source: &Self, range: Range<usize>) -> PyResult<()> {
-        if !range.is_empty() {
-            assert!(range.end <= source.len());
-            self.reserve(range.len())?;
-            self.admit(source.strategy());
-            // SAFETY: there is room, and the items were admitted.
-            unsafe { self.copy_in(self.len(), source, range.clone()) };
-            self.length.set(self.len() + range.len());
-        }
-        Ok(())
-    }
-
-    /// Moves the items of another list to the end.
-    pub(crate) fn take_items_of(&self, source: &Self) -> PyResult<()> {
-        if !source.is_empty() {
-            assert!(!self.is(source));
-            self.reserve(source.len())?;
-            self.admit(source.strategy());
-            // SAFETY: there is room, the items were admitted, and the source gives them up.
-            unsafe { self.copy_bits(self.len(), source, 0..source.len()) };
-            self.length.set(self.len() + source.length.replace(0));
-        }
-        Ok(())
-    }
-
-    /// Whether they are equal, if both hold nothing but `Int`s.
-    pub(crate) fn has_same_integers(&self, other: &Self) -> Option<bool> {
-        // SAFETY: the invariant; a list that is not empty has an array.
-        let words = |list: &Self| unsafe { std::slice::from_raw_parts(list.payloads.get(), list.len()) };
-        let holds_integers = |list: &Self| list.uniform_tag() == Some(Tag::Int) && !list.is_empty();
-        (holds_integers(self) && holds_integers(other)).then(|| words(self) == words(other))
-    }
-
-    /// An empty list with this one's strategy.
-    #[inline(always)]
-    fn empty_like(&self, capacity: usize) -> Ref<Self> {
-        let list = Self::with_capacity(capacity);
-        match self.strategy() {
-            MIXED if capacity != 0 => list.mix(),
-            MIXED => {}
-            strategy => list.set_strategy(strategy),
-        }
-        list
-    }
-
-    /// Whether so many of its items can be copied with no call, and with no branch on how many they are.
-    #[inline(always)]
-    fn has_few(&self, first: usize, step: isize, count: usize) -> bool {
-        let last = first.wrapping_add_signed((count as isize).wrapping_sub(1).wrapping_mul(step));
-        self.owns_nothing() && (1..=FEW_WORDS).contains(&count) && first.max(last) < self.len()
-    }
-
-    /// A slice with a step of 1 or -1, if it is of the quickest kind.
-    #[inline(always)]
-    pub(crate) fn slice_of_few<const STEP: isize>(&self, first: usize, count: usize) -> Option<Ref<Self>> {
-        let block = self.has_few(first, STEP, count).then(|| heap::take_free(Self::size_for(count | 1)))??;
-        // SAFETY: the block has room for the items, which are in range and have no counts.
-        unsafe {
-            let list = Self::in_block(block, count | 1, self.strategy());
-            copy_few_words(self.payloads.get().add(first), STEP, list.payloads.get(), count);
-            list.length.set(count);
-            Some(list)
-        }
-    }
-
-    /// Overwrites a range by the items of another list, if that is of the quickest kind. Says whether it did.
-    #[inline(always)]
-    pub(crate) fn overwrite_few(&self, first: usize, count: usize, source: &Self) -> bool {
-        let fits = self.has_few(first, 1, count) && source.len() == count && source.strategy() == self.strategy();
-        if fits {
-            // SAFETY: the places are in range, and have no counts. A list that is its own source is copied onto itself.
-            unsafe { copy_few_words(source.payloads.get(), 1, self.payloads.get().add(first), count) };
-        }
-        fits
-    }
-
-    #[inline]
-    pub fn slice(&self, range: Range<usize>) -> Ref<Self> {
-        assert!(range.end <= self.len());
-        let list = self.empty_like(range.len());
-        list.length.set(range.len());
-        // SAFETY: it has room, and the same strategy.
-        unsafe { list.copy_in(0, self, range) };
-        list
-    }
-
-    /// The items at some positions in range.
-    #[inline(always)]
-    pub fn select(&self, positions: impl ExactSizeIterator<Item = usize>) -> Ref<Self> {
-        let (count, length) = (positions.len(), self.len());
-        let list = self.empty_like(count);
-        let (mut filled, from, to) = (0, self.payloads.get(), list.payloads.get());
-        let is_mixed = self.strategy() == MIXED;
-        for position in positions.take(count) {
-            assert!(position < length);
-            // SAFETY: the position is in range, there is room, and the strategies are the same.
-            unsafe {
-                to.add(filled).write(from.add(position).read());
-                if is_mixed {
-                    list.tags.get().add(filled).write(self.tags.get().add(position).read());
-                }
-            }
-            filled += 1;
-        }
-        list.length.set(filled);
-        // SAFETY: those places were just copied.
-        unsafe { list.retain(0..filled) };
-        list
     }
 
     /// A list of one item, so many times.
@@ -546,38 +402,6 @@ impl List {
                 .inspect(|header| header.count.update(|held| held.wrapping_add(count as u32)));
         }
         Ok(list)
-    }
-
-    /// Replaces a range by the items of another list.
-    #[inline(always)]
-    pub fn splice(&self, range: Range<usize>, source: &Self) -> PyResult<()> {
-        assert!(range.start <= range.end && range.end <= self.len() && !self.is(source));
-        if range.len() == source.len() && self.strategy() == source.strategy() && self.owns_nothing() {
-            // SAFETY: the places are in range, and neither the old items nor the new have counts.
-            unsafe { self.copy_in(range.start, source, 0..source.len()) };
-            return Ok(());
-        }
-        self.splice_with_care(range, source)
-    }
-
-    fn splice_with_care(&self, range: Range<usize>, source: &Self) -> PyResult<()> {
-        self.reserve(source.len().saturating_sub(range.len()))?;
-        if !source.is_empty() {
-            self.admit(source.strategy());
-        }
-        // SAFETY: the old items are taken out, the gap is resized and filled, and only then are they released.
-        unsafe {
-            let removed = (!self.owns_nothing() && !range.is_empty()).then(|| self.empty_like(range.len()));
-            if let Some(removed) = &removed {
-                removed.copy_bits(0, self, range.clone());
-                removed.length.set(range.len());
-            }
-            if range.len() != source.len() {
-                self.shift_tail(range.end, range.start + source.len());
-            }
-            self.copy_in(range.start, source, 0..source.len());
-        }
-        Ok(())
     }
 
     pub fn swap_contents(&self, other: &Self) {
@@ -612,54 +436,8 @@ impl List {
         }
     }
 
-    /// `list[first] < list[second]`, for two indices in range.
-    #[inline]
-    pub fn is_less(&self, first: usize, second: usize) -> PyResult<bool> {
-        assert!(first < self.len() && second < self.len());
-        // SAFETY: both places are in range, and the items are retained before any Python code can run.
-        let (first, second) = unsafe { (self.peek(first), self.peek(second)) };
-        plainly_less(&first, &second).map_or_else(|| less(&first.clone(), &second.clone()), Ok)
-    }
-
-    /// `item in self`, unless that would take Python code.
-    #[inline]
-    pub(crate) fn has_plainly(&self, item: &Value) -> Option<bool> {
-        // SAFETY: each index is in range, and nothing here can change the list.
-        let mut items = (0..self.len()).map(|index| unsafe { self.peek(index) });
-        if item.tag() == Tag::Int && self.strategy() == Tag::Int as u8 {
-            return Some(items.any(|other| other.payload() == item.payload()));
-        }
-        items.map(|other| plainly_equal(&other, item)).find(|&answer| answer != Some(false)).unwrap_or(Some(false))
-    }
-
     pub fn reverse(&self) {
         (0..self.len() / 2).for_each(|index| self.swap(index, self.len() - 1 - index));
-    }
-
-    /// Lends the payloads of a list of nothing but `Int`s or nothing but `Float`s. Meanwhile the list seems empty.
-    #[inline]
-    pub fn with_numbers<R>(&self, tag: Tag, act: impl FnOnce(&mut [u64]) -> R) -> Option<R> {
-        if self.strategy() != tag as u8 || !matches!(tag, Tag::Int | Tag::Float) || self.is_empty() {
-            return None;
-        }
-        let (length, capacity) = (self.length.replace(0), self.capacity.replace(0));
-        let payloads = self.payloads.replace(null_mut());
-        // SAFETY: nothing else can reach the array, and any word is a payload for these tags.
-        let result = act(unsafe { std::slice::from_raw_parts_mut(payloads, length) });
-        assert!(self.capacity() == 0 && self.strategy() == tag as u8);
-        self.length.set(length);
-        self.capacity.set(capacity);
-        self.payloads.set(payloads);
-        Some(result)
-    }
-
-    /// `separator.join(self)`, if it has several items and all are exactly `str`.
-    pub fn join_strings(&self, separator: &Str) -> Option<PyResult<Ref<Str>>> {
-        (self.strategy() == Tag::Str as u8 && self.len() > 1).then(|| {
-            // SAFETY: each payload points to a string that the list keeps alive, and joining runs no Python code.
-            let strings = unsafe { std::slice::from_raw_parts(self.payloads.get().cast::<&Str>(), self.len()) };
-            Str::concat_with(Some(separator), strings.iter().copied())
-        })
     }
 
     /// Follows the list as it changes, as Python's iterator does.
