@@ -201,6 +201,7 @@ impl Report<'_> {
             Word => "unsigned 64-bit int",
             Big => "big int",
             Float => "float",
+            Complex => "complex",
             Str | Text(_) => "str",
             Bytes => "bytes",
             ByteArray => "bytearray",

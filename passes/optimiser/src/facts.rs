@@ -6,20 +6,22 @@ use nilpy_ir::core::{CodeKind, Constant, Inst, Intrinsic, Op, Operand, Point, Re
 use crate::program::name_in;
 use crate::program::{Function, Program, Site, instructions};
 
-/// Modules that give out no object whose finaliser does anything, and no way to reach one.
+/// Modules that give out no object whose finaliser does anything, but by the routes below.
 #[rustfmt::skip]
 const INERT_MODULES: &[&str] = &[
-    "__future__", "abc", "array", "base64", "binascii", "bisect", "calendar", "cmath", "collections", "collections.abc",
-    "colorsys", "contextlib", "copy", "csv", "dataclasses", "datetime", "decimal", "difflib", "enum", "fractions",
-    "functools", "graphlib", "hashlib", "heapq", "hmac", "html", "itertools", "json", "keyword", "math", "numbers",
-    "operator", "pprint", "random", "re", "statistics", "string", "struct", "sys", "textwrap", "time", "typing",
-    "unicodedata", "zlib",
+    "__future__", "abc", "argparse", "array", "base64", "binascii", "bisect", "calendar", "cmath", "collections",
+    "collections.abc", "colorsys", "contextlib", "copy", "csv", "dataclasses", "datetime", "decimal", "difflib", "enum",
+    "fractions", "functools", "graphlib", "hashlib", "heapq", "hmac", "html", "io", "itertools", "json", "keyword",
+    "math", "numbers", "operator", "os", "os.path", "pathlib", "pprint", "queue", "random", "re", "secrets",
+    "statistics", "string", "struct", "sys", "textwrap", "time", "types", "typing", "unicodedata", "uuid", "zlib",
 ];
 /// Names that lead to finalisers, to the variables that a traceback keeps, or to code that the scans cannot read.
 #[rustfmt::skip]
 const ROUTES_TO_FINALISERS: &[&str] = &[
     "__del__", "open", "eval", "exec", "compile", "__import__", "__builtins__", "__subclasses__", "__loader__",
-    "modules", "getrefcount", "detach", "tb_frame",
+    "modules", "getrefcount", "detach", "tb_frame", "memoryview", "getbuffer", "fdopen", "popen", "scandir", "open_code",
+    "FileType", "FileIO", "TextIOWrapper", "BufferedReader", "BufferedWriter", "BufferedRandom", "BufferedRWPair",
+    "IOBase", "RawIOBase", "BufferedIOBase", "TextIOBase",
 ];
 
 const ROUTES_TO_ODD_INDICES: &[&str] = &["slice", "IntEnum", "IntFlag", "__index__", "__getitem__"];
@@ -51,9 +53,15 @@ pub struct Facts {
 
 pub fn run(program: &Program) -> Facts {
     let mut facts = Facts::default();
+    let all_ops = || program.function_ids().flat_map(|id| instructions(program[id].code)).map(|(_, inst)| &inst.op);
+    // A stream in memory is closed when it dies, which an override of `close` could see.
+    facts.has_finalisers = all_ops().any(|op| matches!(op, Op::Import { module, .. } if module == "io"))
+        && all_ops().any(|op| matches!(op, Op::StoreName(name, _) | Op::SetAttr { name, .. } if name == "close"));
+    let are_managers_finished = leaves_managers_to_with(program, all_ops());
     for id in program.function_ids() {
         let function = &program[id];
-        facts.has_finalisers |= cleans_up_when_dropped(function);
+        facts.has_finalisers |=
+            cleans_up_when_dropped(function) && !(are_managers_finished && is_context_manager(program, function));
         facts.has_finalisers |= function.code.constants.values().any(|text| *text == Constant::Str("__del__".into()));
         for (point, inst) in instructions(function.code) {
             match &inst.op {
@@ -115,4 +123,44 @@ fn cleans_up_when_dropped(function: &Function) -> bool {
     let mut guarded = function.code.graph.iter().filter(|(_, block)| block.head.handler.is_some());
     matches!(function.code.kind, CodeKind::Coroutine | CodeKind::AsyncGenerator)
         || guarded.any(|(_, block)| block.insts.iter().any(|inst| matches!(inst.op, Op::Yield(_) | Op::Delegate(_))))
+}
+
+/// Whether `contextmanager` is the library's, and only `with` statements can start what it makes.
+fn leaves_managers_to_with<'p>(program: &Program, ops: impl Iterator<Item = &'p Op>) -> bool {
+    let mut previous = None;
+    for op in ops {
+        let is_imported = matches!(previous.replace(op), Some(Op::ImportFrom { name, .. }) if name == "contextmanager");
+        let is_amiss = match op {
+            Op::StoreGlobal(name, _) | Op::StoreName(name, _) | Op::SetAttr { name, .. } => {
+                name == "contextmanager" && !is_imported
+            }
+            _ => name_in(op).is_some_and(|name| ["__enter__", "__wrapped__", "enter_context"].contains(&name)),
+        };
+        if is_amiss {
+            return false;
+        }
+    }
+    program.module_named("contextlib").is_none()
+}
+
+/// Whether the generator is decorated by `contextmanager`, and yields once. A `with` statement runs it to its end.
+fn is_context_manager(program: &Program, function: &Function) -> bool {
+    let suspensions = instructions(function.code).filter(|(_, inst)| matches!(inst.op, Op::Yield(_) | Op::Delegate(_)));
+    let (&[(point, Inst { op: Op::Yield(_), .. })], Some(definition)) =
+        (&suspensions.collect::<Vec<_>>()[..], &function.definition)
+    else {
+        return false;
+    };
+    let outer = &program[definition.site.function];
+    let (block, index) = outer.flow.locate(definition.site.point);
+    let (before, [made, Inst { op: Op::Call { callee, arguments, .. }, .. }, ..]) =
+        outer.code.graph[block].insts.split_at(index)
+    else {
+        return false;
+    };
+    let decorator = before.iter().rfind(|inst| inst.dst.map(Operand::Take) == Some(*callee));
+    function.code.kind == CodeKind::Generator
+        && function.flow.depth(function.flow.locate(point).0) == 0
+        && arguments[..] == *made.dst.map(Operand::Take).as_slice()
+        && decorator.is_some_and(|inst| name_in(&inst.op) == Some("contextmanager"))
 }

@@ -15,6 +15,7 @@ const HOT: &[(&str, &str, &str)] = &[
     ("json.encoder", "dumps", "JSONEncoder.encode"),
     ("dataclasses", "replace asdict astuple", "*"),
     ("collections", "Counter", "Counter.__init__ Counter.__missing__"),
+    ("abc", "ABC ABCMeta Counter Fraction Iterable Mapping Sequence", "ABCMeta.__instancecheck__"),
     ("enum", "Enum IntEnum Flag IntFlag", "Enum.__hash__ Enum.__new__ EnumType.__call__ property.__get__ Enum.name Enum.value"),
     ("contextlib", "contextmanager", "contextmanager.<locals>.helper _GeneratorContextManager.__enter__ _GeneratorContextManager.__exit__"),
     ("fractions", "Fraction", "Fraction.__new__ Fraction._add Fraction._sub Fraction._mul Fraction._div Fraction._richcmp \

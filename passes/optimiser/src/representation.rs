@@ -91,7 +91,7 @@ impl Expected {
     }
 }
 
-fn tags_of(guesses: &Guesses, atom: Atom) -> Option<Tags> {
+pub fn tags_of(guesses: &Guesses, atom: Atom) -> Option<Tags> {
     let program = guesses.program;
     let tag = match atom {
         Atom::Unset => Tag::Unset,
@@ -111,7 +111,7 @@ fn tags_of(guesses: &Guesses, atom: Atom) -> Option<Tags> {
         Atom::Set(_) => Tag::Set,
         Atom::FrozenSet(_) => Tag::FrozenSet,
         Atom::Generator(_) => Tag::Generator,
-        Atom::Range | Atom::Slice | Atom::Array(_) => Tag::Object,
+        Atom::Complex | Atom::Range | Atom::Slice | Atom::Array(_) => Tag::Object,
         Atom::Instance(_) => Tag::Instance,
         Atom::Class(class) if program.is_made_once(class) => Tag::Class,
         Atom::Function(function) if program[function].is_defined_once() => Tag::Def,

@@ -78,6 +78,15 @@ pub mod array {
     pub const TYPE_CODE: i32 = 24;
 }
 
+/// An `Object` whose class is `complex`.
+pub mod complex {
+    pub const CLASS: i32 = 8;
+    /// Doubles.
+    pub const REAL: i32 = 16;
+    pub const IMAGINARY: i32 = 24;
+    pub const SIZE: i32 = 32;
+}
+
 pub mod tuple {
     pub const LENGTH: i32 = 8;
     /// Variants.

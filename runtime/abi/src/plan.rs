@@ -131,6 +131,8 @@ pub enum Static {
     /// A tuple of interned strings.
     Names(Vec<String>),
     Integer(i128),
+    /// The class `complex`.
+    ComplexClass,
     /// A method of the built-in type with that tag.
     Method(Tag, String),
 }
@@ -310,6 +312,8 @@ pub enum Source {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Object {
     Tuple(Vec<Source>),
+    /// Two floats.
+    Complex([Source; 2]),
     /// A function and its receiver.
     Method([Source; 2]),
     /// The fields that are set, in the order of their first stores.

@@ -146,11 +146,13 @@ primitives! {
     ListRemove: Contained,
     /// `(list, item)` gives 1 or 0; see [`UNSURE`].
     ListHas: Contained,
+    /// `(items in memory, count, item)`: the same.
+    ItemsHave: Contained,
     /// `(value, static of a native method, tag)` gives the receiver, if the value is that method bound to something with
     /// that tag; or else null.
     ReceiverOf: Contained,
-    /// `(static of the names, values in memory)` gives a dict for `**kwargs`.
-    BuildKeywords: Contained,
+    /// `(static of the names, values in memory)` gives a dict with those keys, which all differ.
+    BuildNamed: Contained,
     /// `(list)` gives it a tag for each item, and leaves its payloads where they are.
     ListMix: Contained,
     /// `(object)` gives the dict inside an instance whose class leaves subscripts and `in` to it, or null.
@@ -223,6 +225,7 @@ primitives! {
     FloatModulo: Contained,
     FloatFloorDivide: Contained,
     Power: Contained,
+    Hypotenuse: Contained,
     Sine: Contained,
     Cosine: Contained,
     Tangent: Contained,

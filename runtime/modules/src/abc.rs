@@ -155,6 +155,10 @@ impl Abc {
         }
         AbcData::of(abstract_class)?.registered.add(&subclass);
         REGISTRATIONS.update(|count| count + 1);
+        if let Some(abstract_class) = abstract_class.exact::<Class>() {
+            abstract_class.set_flag(ClassFlags::REGISTERS, true);
+            nilpy_runtime::typed::recheck_class(abstract_class);
+        }
         set_pattern_kind(class, abstract_class.exact().map_or(ClassFlags::empty(), Class::flags) & PATTERN_KINDS);
         Ok(subclass)
     }

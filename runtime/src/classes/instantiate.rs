@@ -18,6 +18,9 @@ pub fn instantiate(class: &Class, args: Args) -> PyResult {
     if class.is(Zip::class()) && args.names.is_none() {
         return Zip::over(args.values).map(Value::from);
     }
+    if let Some(record) = named_tuple::construct(class, args) {
+        return Ok(record);
+    }
     let is_plain_exception =
         || [Special::New, Special::Init].iter().all(|&it| class.inherits(it, BaseException::class()));
     if class.has_flag(ClassFlags::EXCEPTION) && args.names.is_none() && is_plain_exception() {
@@ -31,7 +34,7 @@ pub fn instantiate(class: &Class, args: Args) -> PyResult {
             let new = new
                 .exact::<StaticMethod>()
                 .map_or_else(|| bind_descriptor(new.clone(), None, class), |new| Ok(new.function.get()))?;
-            named_tuple::construct(&new, class, args).map_or_else(|| call_on(&new, &class.as_value(), args), Ok)?
+            call_on(&new, &class.as_value(), args)?
         }
     };
     if !instance.is_instance_of(class) {
@@ -73,10 +76,7 @@ impl Class {
     /// What `object.__new__` does for a class that inherits it.
     #[inline]
     pub(super) fn instantiate_plainly(&self, args: Args) -> PyResult<Ref<Instance>> {
-        if !args.values.is_empty()
-            && self.inherits(Special::Init, Object::class())
-            && !self.has_flag(ClassFlags::STORED)
-        {
+        if !args.values.is_empty() && self.leaves_to_object(Special::Init) && !self.has_flag(ClassFlags::STORED) {
             return Err(type_error!("{}() takes no arguments", self.full_name()));
         }
         if self.has_flag(ClassFlags::STORED | ClassFlags::ABSTRACT) {

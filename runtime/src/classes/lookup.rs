@@ -4,6 +4,7 @@
 
 use super::{MemberDescriptor, Object};
 use crate::core::{ClassFlags, FieldName, Slot};
+use crate::native::{Builtin, BuiltinKind};
 use crate::prelude::*;
 use crate::types::named_tuple::TupleGetter;
 
@@ -46,6 +47,12 @@ impl Resolution {
             Self::NO_ITEM => instance.field(self.read.into()),
             item => instance.base()?.exact::<Tuple>()?.get(usize::from(item)).cloned(),
         }
+    }
+
+    /// The native getter that a read calls.
+    #[inline(always)]
+    pub(crate) fn native_getter(&self) -> Option<&'static Builtin> {
+        self.class_attribute()?.as_builtin().filter(|builtin| self.is_plain && builtin.kind == BuiltinKind::Getter)
     }
 
     #[inline(always)]
@@ -177,14 +184,19 @@ impl Class {
     /// Whether a special method is that of `base`, the built-in value inside one of its instances.
     #[inline(always)]
     pub(crate) fn leaves_to(&self, base: &Value, special: Special) -> bool {
-        let bit = 1_u64.unbounded_shl(special as u32);
-        self.left_to_base.get() & bit != 0 || self.learn_what_is_left(base, special, bit)
+        self.left_to_base.get() & special.bit() != 0 || self.learn_if_left(base.class(), special, &self.left_to_base)
+    }
+
+    #[inline(always)]
+    pub(crate) fn leaves_to_object(&self, special: Special) -> bool {
+        self.left_to_object.get() & special.bit() != 0
+            || self.learn_if_left(Object::class(), special, &self.left_to_object)
     }
 
     #[inline(never)]
-    fn learn_what_is_left(&self, base: &Value, special: Special, bit: u64) -> bool {
-        let is_left = self.inherits(special, base.class());
-        self.left_to_base.update(|known| if is_left { known | bit } else { known });
+    fn learn_if_left(&self, owner: &Class, special: Special, known: &Cell<u64>) -> bool {
+        let is_left = self.inherits(special, owner);
+        known.update(|known| if is_left { known | special.bit() } else { known });
         is_left
     }
 
@@ -192,6 +204,7 @@ impl Class {
     pub(crate) fn invalidate(&self) {
         self.version.set(0);
         self.left_to_base.set(0);
+        self.left_to_object.set(0);
         self.specials.get().into_iter().for_each(|table| table.iter().for_each(|special| special.set(None)));
         crate::typed::recheck_class(self);
         let dependents: Vec<_> =

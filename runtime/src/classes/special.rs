@@ -38,6 +38,12 @@ impl Special {
         INTERNED[self as usize].get(NAMES[self as usize])
     }
 
+    /// Its place in a set of them. Those that do not fit a word have none.
+    #[inline(always)]
+    pub(super) fn bit(self) -> u64 {
+        1_u64.unbounded_shl(self as u32)
+    }
+
     /// The plain, reflected and in-place methods of an operator.
     #[inline]
     pub fn of_binary(op: BinaryOp) -> [Self; 3] {

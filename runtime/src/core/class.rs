@@ -23,6 +23,8 @@ pub struct Class {
     pub(crate) specials: OnceCell<Box<[Cell<Option<&'static Slot>>; Special::COUNT]>>,
     /// A bit for each special method that is known to be that of its built-in base.
     pub(crate) left_to_base: Cell<u64>,
+    /// The same, for those that are known to be `object`'s.
+    pub(crate) left_to_object: Cell<u64>,
     /// None for `type`. A metaclass is never freed.
     pub(crate) metaclass: Cell<Option<&'static Class>>,
     /// A native class makes this when it is first needed.
@@ -63,6 +65,8 @@ bitflags::bitflags! {
         const GENERIC = 1 << 11;
         /// The members that it adds are read-only, and its getters pass for such members.
         const FROZEN = 1 << 12;
+        /// An abstract base class with which some class has been registered.
+        const REGISTERS = 1 << 13;
     }
 }
 
@@ -101,6 +105,7 @@ impl Class {
             native_ancestor: None,
             specials: OnceCell::new(),
             left_to_base: Cell::new(0),
+            left_to_object: Cell::new(0),
             metaclass: Cell::new(None),
             body: OnceCell::new(),
             field_count: Cell::new(0),

@@ -39,7 +39,16 @@ impl Dict {
     }
 
     pub fn with_capacity(capacity: usize) -> Ref<Self> {
-        Self::with_table(Table::with_capacity(capacity), 0)
+        if capacity == 0 { Self::new() } else { Self::with_table(Table::with_capacity(capacity), 0) }
+    }
+
+    /// The names are all different.
+    pub(crate) fn of_names(names: &[Value], values: &[Value]) -> Ref<Self> {
+        let entry = |(name, value): (&Value, &Value)| {
+            let hash = name.exact().map(Str::hash).expect("a name is a string");
+            Entry::new(name.clone(), KeyHash::new(hash), value.clone())
+        };
+        Self::with_table(Table::of_names(names.iter().zip(values).map(entry).collect()), names.len())
     }
 
     #[inline]
@@ -167,9 +176,9 @@ impl Dict {
     }
 
     /// An error from another key's `__eq__` counts as a miss.
-    #[inline]
     fn find_str(&self, key: &Str) -> Option<usize> {
-        self.find(&key.as_value(), KeyHash::new(key.hash())).unwrap_or_else(|_| {
+        let compare = || self.find_by_comparing(&key.as_value(), KeyHash::new(key.hash()));
+        self.find_text(key).map_or_else(compare, Ok).unwrap_or_else(|_| {
             crate::exceptions::take_exception();
             None
         })

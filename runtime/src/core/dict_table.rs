@@ -186,10 +186,27 @@ fn usable(size: usize) -> usize {
     (size | 8).next_power_of_two() * 2 / 3
 }
 
+/// How many entries CPython's table takes, when it is made for so many.
+#[inline]
+fn room_for(count: usize) -> usize {
+    if count <= LEAST_ROOM { LEAST_ROOM } else { usable((count * 3).div_ceil(2)) }
+}
+
 impl Table {
     pub fn with_capacity(capacity: usize) -> Self {
-        let room = if capacity <= LEAST_ROOM { LEAST_ROOM } else { usable((capacity * 3).div_ceil(2)) };
-        Self::around(Vec::with_capacity(capacity), capacity, room)
+        Self::around(Vec::with_capacity(capacity), capacity, room_for(capacity))
+    }
+
+    /// The keys are names, all different.
+    #[inline]
+    pub fn of_names(entries: Vec<Entry>) -> Self {
+        let (length, room) = (entries.len(), room_for(entries.len()));
+        if room <= MOST_NAMES_SCANNED {
+            return Self { entries, room: (room - length) as u32, ..Self::default() };
+        }
+        let mut table = Self::around(entries, length, room);
+        (0..length).for_each(|position| table.link(table.entries[position].hash(), position));
+        table
     }
 
     /// With an empty index, and entries that are yet to be linked.
@@ -239,10 +256,13 @@ impl Table {
     #[inline(always)]
     pub fn find(&self, hash: KeyHash, mut is_wanted: impl FnMut(&Entry) -> bool) -> Option<(usize, &Entry)> {
         if !self.is_indexed() {
-            return self.entries.iter().enumerate().find(
-                #[inline(always)]
-                |(_, entry)| entry.hash() == hash && is_wanted(entry),
-            );
+            // An iterator's `find` would not be inlined.
+            for (position, entry) in self.entries.iter().enumerate() {
+                if entry.hash() == hash && is_wanted(entry) {
+                    return Some((position, entry));
+                }
+            }
+            return None;
         }
         let bits = hash.scrambled() & !self.mask();
         self.probe(

@@ -295,6 +295,12 @@ impl Set {
         Some(ADDS || self.content().has_word(word))
     }
 
+    /// The first key that a search would compare with one of that hash.
+    pub(crate) fn key_with_hash(&self, hash: i64) -> Option<Value> {
+        let Found::At(at) = self.search(hash, |_| true) else { return None };
+        self.next_entry(at).map(|(_, key, _)| key)
+    }
+
     /// Calls `__eq__`, which may change the set: so each answer starts a new search.
     #[inline(never)]
     fn find_by_comparing(&self, key: &Value, hash: i64) -> PyResult<Found> {

@@ -6,10 +6,8 @@
 use std::mem::ManuallyDrop;
 
 use nilpy_abi::layout;
-use nilpy_ir::core::CodeKind;
 use nilpy_ir::embedded::Outline;
 
-use super::Code;
 use super::frame::{BoxedFrame, Storage};
 use super::staging::Staging;
 use super::{Function, generators};
@@ -41,31 +39,6 @@ pub fn generic_entry(outline: &Outline) -> Entry {
         13..=24 => enter_on_stack::<24>,
         25..=64 => enter_on_stack::<64>,
         _ => enter_on_heap,
-    }
-}
-
-/// The entry of a new function.
-#[inline]
-pub(super) fn first_entry(code: &Code) -> Entry {
-    let is_record_method = code.unit.record_method.get().is_some() && *code.name != *"__create_fn__";
-    if is_record_method && code.outline.kind == CodeKind::Function {
-        enter_record_method
-    } else {
-        generic_entry(&code.outline)
-    }
-}
-
-unsafe extern "C" fn enter_record_method(function: FunctionAddress, parameters: *mut Value) -> PyResult {
-    let routine = function.routine.get();
-    let method = routine.code.unit.record_method.get().expect("the entry was chosen for it");
-    let given = std::ptr::slice_from_raw_parts_mut(parameters, method.arity());
-    // SAFETY: the contract of an entry.
-    unsafe {
-        let Some(result) = method.attempt(&routine, &*given) else {
-            return generic_entry(&routine.code.outline)(function, parameters);
-        };
-        given.drop_in_place();
-        Ok(result)
     }
 }
 

@@ -13,7 +13,7 @@ pub mod import;
 mod interpreter;
 mod objects;
 pub mod operations;
-mod record_methods;
+pub(crate) mod record_methods;
 mod routine;
 mod signature;
 mod site;

@@ -2,9 +2,12 @@
 //!
 //! Each takes only the cases that need no Python code and cannot raise. The function's own body has the rest.
 
-use nilpy_ir::core::CompareOp;
-use smallvec::SmallVec;
+use std::cmp::Ordering;
+use std::slice::from_ref;
 
+use nilpy_ir::core::CompareOp;
+
+use super::Function;
 use super::Routine;
 use super::operations::is_builtin;
 use crate::prelude::*;
@@ -45,35 +48,43 @@ impl RecordMethod {
         })
     }
 
-    /// The number of its parameters.
-    pub fn arity(&self) -> usize {
-        1 + usize::from(self.comparison.is_some())
-    }
-
-    #[inline]
-    pub fn attempt(&self, routine: &Routine, parameters: &[Value]) -> Option<Value> {
-        let own = self.fields_of(&parameters[0])?;
-        let Some(op) = self.comparison else {
-            let name = name!("hash");
-            let callee = routine.globals.get_str(name).or_else(|| routine.builtins.get_str(name))?;
-            return PlainKey::key_hash(&own[..]).filter(|_| is_builtin(&callee, name)).map(Value::int);
-        };
-        (parameters[0].class().is(parameters[1].class()) && is_honest(&parameters[0])).then_some(())?;
-        let others = self.fields_of(&parameters[1])?;
-        Some(Value::bool(match op {
-            CompareOp::Equal | CompareOp::NotEqual => {
-                items_plainly_equal(&own, &others, 0)? == (op == CompareOp::Equal)
-            }
-            _ => op.holds(plain_order_of_items(&own, &others, 0)?),
-        }))
-    }
-
+    /// Runs `then` with the method that the class has, if it is one of these as it was written.
     #[inline(always)]
-    fn fields_of(&self, record: &Value) -> Option<SmallVec<[Value; 6]>> {
-        let (instance, mut values) = (record.exact()?, SmallVec::new());
-        for (name, cache) in &self.fields {
-            values.push(cache.stored(instance, name)?);
-        }
-        Some(values)
+    fn of<R>(class: &Class, special: Special, then: impl FnOnce(&Self, &Routine) -> Option<R>) -> Option<R> {
+        let routine = class.special(special)?.exact::<Function>()?.routine.get();
+        let method = routine.code.unit.record_method.get()?;
+        (routine.code.name.raw_bytes() != b"__create_fn__").then(|| then(method, &routine))?
     }
+}
+
+pub fn hash(record: &Instance, depth: u32) -> Option<i64> {
+    RecordMethod::of(record.class(), Special::Hash, |method, routine| {
+        let name = name!("hash");
+        let callee = routine.globals.get_str(name).or_else(|| routine.builtins.get_str(name))?;
+        (depth < DEEPEST && method.comparison.is_none() && is_builtin(&callee, name)).then_some(())?;
+        let hash_of = |(name, cache): &(Ref<Str>, AttributeCache)| {
+            cache.resolve(record.class(), name).read_from(record).and_then(|field| plain_hash(&field, depth)).ok_or(())
+        };
+        combine_hashes(&method.fields, hash_of).ok()
+    })
+}
+
+/// For two instances of one class.
+pub fn compare(op: CompareOp, left: &Instance, right: &Instance, depth: u32) -> Option<bool> {
+    RecordMethod::of(left.class(), Special::of_comparison(op)[0], |method, _| {
+        (depth < DEEPEST && method.comparison == Some(op) && is_honest(&left.as_value())).then_some(())?;
+        let mut order = Ordering::Equal;
+        // A field that is missing raises, even after one that differs.
+        for (name, cache) in &method.fields {
+            let found = cache.resolve(left.class(), name);
+            let (own, other) = (found.read_from(left)?, found.read_from(right)?);
+            order = match op {
+                _ if order.is_ne() || own.is(&other) => order,
+                CompareOp::Equal if contents_plainly_equal(&own, &other, depth)? => order,
+                CompareOp::Equal => Ordering::Less,
+                _ => plain_order_of_items(from_ref(&own), from_ref(&other), depth)?,
+            };
+        }
+        Some(op.holds(order))
+    })
 }

@@ -31,7 +31,7 @@ pub struct Routine {
     /// Where `__builtins__` is no plain dict, it is here, and `builtins` is empty.
     pub(super) builtins_mapping: Option<Value>,
     /// The `__module__` of its functions.
-    pub(super) module_name: Value,
+    pub(crate) module_name: Value,
 }
 
 /// What is decoded at the first call.

@@ -169,7 +169,11 @@ impl Builtin {
         }
         let mut misplaced = None;
         for (name, value) in args.keywords() {
-            match parameters.names.split(' ').position(|known| name == known).filter(|&index| index >= first_named) {
+            let mut known = parameters.names.as_bytes().split(|&byte| byte == b' ');
+            match known
+                .position(|known| name.is_ascii() && name.raw_bytes() == known)
+                .filter(|&index| index >= first_named)
+            {
                 Some(index) if bound[index].is_none() => bound[index] = Some(value),
                 index => misplaced = misplaced.or(Some((name, index))),
             }

@@ -38,12 +38,6 @@ impl AttributeCache {
         self.hit(instance.class())?.read_from(instance)
     }
 
-    /// The attribute, if reading it only takes a field.
-    #[inline]
-    pub(crate) fn stored(&self, instance: &Instance, name: &Str) -> Option<Value> {
-        self.resolve(instance.class(), name).read_from(instance)
-    }
-
     /// The method, if the object is of the class that was seen last, and has no attribute that could hide it.
     #[inline(always)]
     fn method(&self, object: &Value) -> Option<Value> {
@@ -72,7 +66,7 @@ impl AttributeCache {
     }
 
     #[inline]
-    fn resolve(&self, class: &Class, name: &Str) -> Resolution {
+    pub(crate) fn resolve(&self, class: &Class, name: &Str) -> Resolution {
         self.hit(class).unwrap_or_else(|| {
             let resolution = class.resolve(name);
             self.resolution.set(Resolution { version: resolution.version + 1, ..resolution });
@@ -117,6 +111,11 @@ fn get_after_miss(object: &Value, name: &Str, cache: &AttributeCache) -> PyResul
     let resolution = cache.resolve(object.class(), name);
     match object.exact::<Instance>().and_then(|instance| resolution.read_from(instance)) {
         Some(value) => Ok(value),
+        None if let Some(getter) =
+            resolution.native_getter().filter(|_| !object.class().has_special(Special::GetAttr)) =>
+        {
+            getter.call(args![object].into()).map_err(|Raised| exceptions::note_failed_lookup(object, name))
+        }
         None => get_resolved(object, name, &resolution),
     }
 }

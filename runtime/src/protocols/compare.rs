@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::core::state::RecursionGuard;
+use crate::execution::record_methods;
 use crate::prelude::*;
 
 #[inline]
@@ -121,6 +122,14 @@ fn compare_objects(op: CompareOp, left: &Value, right: &Value) -> PyResult {
     }
     if op.is_equality() && super::plain::compare_by_identity(left, right, op == CompareOp::NotEqual) {
         return op.on_equality(|| Ok(left.is(right)));
+    }
+    if let (Some(own), Some(other)) = (left.exact::<Instance>(), right.exact::<Instance>())
+        && own.class().is(other.class())
+        && let is_negated = op == CompareOp::NotEqual
+        && own.class().leaves_to_object(Special::Ne)
+        && let Some(answer) = record_methods::compare(if is_negated { CompareOp::Equal } else { op }, own, other, 0)
+    {
+        return Ok((answer != is_negated).into());
     }
     let _guard = RecursionGuard::enter(" in comparison")?;
     if let (View::Tuple(left), View::Tuple(right)) = (left.view(), right.view()) {

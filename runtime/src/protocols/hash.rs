@@ -90,7 +90,7 @@ pub fn hash_items(items: &[Value]) -> PyResult<i64> {
 
 /// A simplified xxHash.
 #[inline(always)]
-pub(super) fn combine_hashes<E>(items: &[Value], hash: impl Fn(&Value) -> Result<i64, E>) -> Result<i64, E> {
+pub(crate) fn combine_hashes<T, E>(items: &[T], hash: impl Fn(&T) -> Result<i64, E>) -> Result<i64, E> {
     const PRIMES: [u64; 3] = [11_400_714_785_074_694_791, 14_029_467_366_897_019_727, 2_870_177_450_012_600_261];
     let mut state = PRIMES[2];
     for item in items {

@@ -3,11 +3,12 @@
 use std::cmp::Ordering;
 
 use super::{HASH_MODULUS, behind, combine_hashes, hash_identity, hash_scalar, valid_hash};
-use crate::classes::{Object, Special};
+use crate::classes::Special;
+use crate::execution::record_methods;
 use crate::prelude::*;
 
 /// How many tuples deep these look, with no guard on their recursion.
-const DEEPEST: u32 = 8;
+pub(crate) const DEEPEST: u32 = 8;
 
 /// A key of a dict or a set, in a form that compiled code has it in.
 pub trait PlainKey: Copy {
@@ -104,7 +105,7 @@ impl PlainKey for &[Value] {
 }
 
 #[inline(always)]
-fn plain_hash(value: &Value, depth: u32) -> Option<i64> {
+pub(crate) fn plain_hash(value: &Value, depth: u32) -> Option<i64> {
     match value.view() {
         View::Int(number) => PlainKey::key_hash(number),
         View::Str(string) => Some(string.hash()),
@@ -114,15 +115,19 @@ fn plain_hash(value: &Value, depth: u32) -> Option<i64> {
 
 #[inline(never)]
 pub(super) fn plain_hash_of_object(value: &Value, depth: u32) -> Option<i64> {
+    if let Some(instance) = value.exact::<Instance>() {
+        return match behind(value, Special::Hash).filter(|base| base.tag() != Tag::Object) {
+            Some(base) => plain_hash(base, depth),
+            None if instance.class().leaves_to_object(Special::Hash) => Some(hash_identity(value)),
+            None => record_methods::hash(instance, depth + 1),
+        };
+    }
     match value.view() {
         View::Tuple(items) if depth < DEEPEST => {
             combine_hashes(items, |item| plain_hash(item, depth + 1).ok_or(())).ok()
         }
-        _ if let Some(base) = behind(value, Special::Hash).filter(|base| base.tag() != Tag::Object) => {
-            plain_hash(base, depth)
-        }
-        _ => hash_scalar(value)
-            .or_else(|| value.class().inherits(Special::Hash, Object::class()).then(|| hash_identity(value))),
+        View::Set(set) if set.is_frozen() => Some(set.frozen_hash()),
+        _ => hash_scalar(value).or_else(|| value.class().leaves_to_object(Special::Hash).then(|| hash_identity(value))),
     }
 }
 
@@ -143,7 +148,7 @@ fn are_identical(left: &[Value], right: &[Value]) -> bool {
     left.len() == right.len() && (0..left.len()).all(|at| left[at].is(&right[at]))
 }
 
-pub(crate) fn items_plainly_equal(left: &[Value], right: &[Value], depth: u32) -> Option<bool> {
+fn items_plainly_equal(left: &[Value], right: &[Value], depth: u32) -> Option<bool> {
     for (first, second) in left.iter().zip(right) {
         if !first.is(second) && !contents_plainly_equal(first, second, depth + 1)? {
             return Some(false);
@@ -163,8 +168,8 @@ pub(super) fn compare_by_identity(left: &Value, right: &Value, is_negated: bool)
         _ if matches!(value.tag(), Tag::None | Tag::Def | Tag::Closure) => true,
         View::Class(class) if class.metaclass().is(Class::class()) => true,
         View::Instance(instance) if instance.base().is_none() => {
-            let inherits = |special| instance.class().inherits(special, Object::class());
-            inherits(Special::Eq) && (!is_negated || inherits(Special::Ne))
+            let class = instance.class();
+            class.leaves_to_object(Special::Eq) && (!is_negated || class.leaves_to_object(Special::Ne))
         }
         _ => false,
     };
@@ -177,13 +182,51 @@ pub(super) fn compare_by_identity(left: &Value, right: &Value, is_negated: bool)
     }
 }
 
+/// For two values that are not one. The quickest cases come first, and save no registers.
 #[inline(never)]
-fn contents_plainly_equal(left: &Value, right: &Value, depth: u32) -> Option<bool> {
+pub(crate) fn contents_plainly_equal(left: &Value, right: &Value, depth: u32) -> Option<bool> {
+    // No value with one of these tags is equal to one with another.
+    let is_apart = |tag| matches!(tag, Tag::None | Tag::Int | Tag::Str | Tag::Tuple | Tag::List | Tag::Dict);
+    match (left.exact::<Str>(), right.exact::<Str>()) {
+        (Some(left), Some(right)) => Some(left == right),
+        _ if left.tag() != right.tag() && is_apart(left.tag()) && is_apart(right.tag()) => Some(false),
+        _ => objects_plainly_equal(left, right, depth),
+    }
+}
+
+fn sets_plainly_equal(left: &Set, right: &Set, depth: u32) -> Option<bool> {
+    if left.len() != right.len() || left.frozen_hash() != right.frozen_hash() {
+        return Some(false);
+    }
+    let is_shared = |(key, hash): (Value, i64)| {
+        let other = right.key_with_hash(hash)?;
+        (other.is(&key) || contents_plainly_equal(&other, &key, depth + 1)?).then_some(())
+    };
+    left.iter_hashed().try_for_each(is_shared).map(|()| true)
+}
+
+#[inline(never)]
+fn objects_plainly_equal(left: &Value, right: &Value, depth: u32) -> Option<bool> {
+    if let (Some(own), Some(other)) = (left.exact::<Instance>(), right.exact::<Instance>())
+        && own.class().is(other.class())
+    {
+        return match (behind(left, Special::Eq), other.base()) {
+            (Some(left), Some(right)) if matches!(left.tag(), Tag::Str | Tag::Tuple) => {
+                let is_same =
+                    left.exact::<Tuple>().zip(right.exact::<Tuple>()).is_some_and(|(a, b)| are_identical(a, b));
+                if is_same { Some(true) } else { contents_plainly_equal(left, right, depth) }
+            }
+            _ if own.class().leaves_to_object(Special::Eq) => Some(false),
+            _ => record_methods::compare(CompareOp::Equal, own, other, depth + 1),
+        };
+    }
     let is_plain = |value: &Value| is_scalar(value) || value.tag() == Tag::Tuple;
     let is_number = |value: &Value| matches!(value.tag(), Tag::Bool | Tag::Int | Tag::HighInt | Tag::Float);
     let unwrapped = |value| behind(value, Special::Eq).filter(|base| matches!(base.tag(), Tag::Str | Tag::Tuple));
     match (left.view(), right.view()) {
-        (View::Str(left), View::Str(right)) => Some(left == right),
+        (View::Set(left), View::Set(right)) if left.is_frozen() && right.is_frozen() && depth < DEEPEST => {
+            sets_plainly_equal(left, right, depth)
+        }
         (View::Tuple(left), View::Tuple(right)) => {
             items_plainly_equal(left, right, Some(depth).filter(|&it| it < DEEPEST)?)
         }
@@ -211,7 +254,20 @@ pub fn plainly_less(left: &Value, right: &Value) -> Option<bool> {
                 _ => plain_order_of_items(left, right, 0).map(Ordering::is_lt),
             }
         }
+        (View::Instance(left), View::Instance(right)) => instances_plainly_less(left, right),
         _ => plain_order(left, right).map(Ordering::is_lt),
+    }
+}
+
+/// For named tuples, and for dataclasses with an order.
+#[inline(never)]
+fn instances_plainly_less(left: &Instance, right: &Instance) -> Option<bool> {
+    left.class().is(right.class()).then_some(())?;
+    match left.base().zip(right.base()) {
+        Some((own, other)) if left.class().leaves_to(own, Special::Lt) => {
+            plain_order_of_items(own.exact::<Tuple>()?, other.exact::<Tuple>()?, 0).map(Ordering::is_lt)
+        }
+        _ => record_methods::compare(CompareOp::Less, left, right, 0),
     }
 }
 

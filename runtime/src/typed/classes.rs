@@ -4,6 +4,7 @@ use nilpy_abi::layout::header;
 use nilpy_abi::plan::{self, CodeRef, Found, Lookup};
 
 use super::data::{self, Data};
+use super::records::watched_lookup;
 use crate::classes::{ClassMethod, MemberDescriptor, Object, Property, StaticMethod};
 use crate::core::{ClassFlags, FieldName, Slot};
 use crate::execution::Function;
@@ -119,7 +120,7 @@ impl ClassPlan {
             && is_plain
             && !hides_its_class
             && (is_constructed || !plan.is_constructed)
-            && (metaclass.is(Class::class()) || !plan.is_tested)
+            && (!plan.is_tested || metaclass.is(Class::class()) || is_closed_abstract_base(class))
             && plan.lookups.iter().all(|lookup| self.finds(class, &metaclass, lookup).is_some())
     }
 
@@ -166,6 +167,20 @@ impl ClassPlan {
     }
 }
 
+/// Whether its metaclass is `ABCMeta`, which finds nothing that it or a descendant has added to the MRO's answer.
+fn is_closed_abstract_base(class: &Class) -> bool {
+    let is_usual = |name: &str| {
+        let method = watched_lookup(class.metaclass(), name).unwrap_or_default();
+        let routine = method.exact::<Function>().map(|function| function.routine.get());
+        routine.is_some_and(|it| it.module_name.exact() == Some(name!("abc")) && it.code.name.to_str() == name)
+    };
+    let has_hook = class.lookup(name!("__subclasshook__")).is_none_or(|hook| hook.as_builtin().is_none());
+    ["__instancecheck__", "__subclasscheck__"].into_iter().all(is_usual)
+        && !has_hook
+        && !class.has_flag(ClassFlags::REGISTERS)
+        && class.subclasses().iter().all(|subclass| is_closed_abstract_base(subclass))
+}
+
 fn new_header(shape: u16) -> u64 {
     1 << (8 * header::COUNT) | (Tag::Instance as u64) << (8 * header::TAG) | u64::from(shape) << (8 * header::SHAPE)
 }
@@ -181,6 +196,14 @@ fn is_reached_directly(class: &Class, field: &FieldName, index: usize) -> bool {
 
 /// Takes the shape from a class that has just changed, and from its instances, unless the plan still holds.
 pub fn recheck_class(class: &Class) {
+    recheck_one(class);
+    // An abstract base class answers for its descendants.
+    if !class.metaclass().is(Class::class()) {
+        class.mro().iter().skip(1).filter_map(Value::exact).for_each(recheck_one);
+    }
+}
+
+fn recheck_one(class: &Class) {
     let Some(data) = data::get().filter(|_| class.shape.get() != 0) else { return };
     let plan = ClassPlan(data, &data.plan.classes[usize::from(class.shape.get()) - 1]);
     if !plan.holds(class) {
@@ -191,5 +214,5 @@ pub fn recheck_class(class: &Class) {
 
 pub fn recheck_all(data: &Data) {
     let classes = data.plan.classes.iter().filter_map(|class| data.value(class.record).get());
-    classes.for_each(|class| class.exact().into_iter().for_each(recheck_class));
+    classes.for_each(|class| class.exact().into_iter().for_each(recheck_one));
 }

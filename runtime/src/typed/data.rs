@@ -8,6 +8,7 @@ use crate::classes::class_of_tag;
 use crate::core::Slot;
 use crate::execution;
 use crate::prelude::*;
+use crate::types::complex::Complex;
 
 pub struct Data {
     pub plan: Plan,
@@ -40,6 +41,7 @@ pub fn start() {
             Static::Names(names) => {
                 Tuple::from_vec(names.iter().map(|name| Str::interned(name).into()).collect()).into()
             }
+            Static::ComplexClass => Complex::class().into(),
             Static::Integer(integer) => (*integer).into(),
             Static::Method(tag, name) => {
                 class_of_tag(*tag).lookup(&Str::interned(name)).expect("the compiler knows its methods")

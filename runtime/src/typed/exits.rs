@@ -13,6 +13,7 @@ use crate::core::state::STATE;
 use crate::execution::Method;
 use crate::execution::{Frame, Routine, SharedEntry};
 use crate::prelude::*;
+use crate::types::complex::Complex;
 use crate::types::int;
 
 provide! { Exit => take_exit, }
@@ -104,6 +105,10 @@ impl Values {
     fn make(&self, object: &Object) -> Value {
         match object {
             Object::Tuple(items) => Tuple::from_fn(items.len(), |index| self.value(&items[index])).into(),
+            Object::Complex(parts) => {
+                let [real, imag] = parts.each_ref().map(|part| self.value(part).as_float().expect("a part is a float"));
+                Complex::new(real, imag).into()
+            }
             Object::Method([function, receiver]) => {
                 Method { function: self.value(function), receiver: self.value(receiver) }.into()
             }
@@ -133,7 +138,7 @@ impl Values {
         for object in &exit.objects {
             match object {
                 Object::Tuple(items) => items.iter().for_each(release),
-                Object::Method(parts) => parts.iter().for_each(release),
+                Object::Method(parts) | Object::Complex(parts) => parts.iter().for_each(release),
                 Object::Instance { fields, .. } => fields.iter().map(|(_, source)| source).for_each(release),
             }
         }

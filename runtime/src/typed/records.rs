@@ -17,7 +17,7 @@ fn stored(object: &Value, name: &str) -> Option<Value> {
 }
 
 /// Looks a name up, and watches every class that could come to change the answer.
-fn watched_lookup(class: &Class, name: &str) -> Option<Value> {
+pub(super) fn watched_lookup(class: &Class, name: &str) -> Option<Value> {
     let name = Str::interned(name);
     class.mro().iter().filter_map(Value::exact::<Class>).find_map(|ancestor| {
         let slot = ancestor.dict().slot(&name);

@@ -1,5 +1,6 @@
 //! What makes `collections.namedtuple` fast: its fields' descriptor, and a short cut past its `__new__`.
 
+use crate::classes::StaticMethod;
 use crate::classes::binding_target;
 use crate::execution::Function;
 use crate::prelude::*;
@@ -58,14 +59,15 @@ impl TupleGetter {
     }
 }
 
-/// What `new(class, *args)` would give, if `new` is the lambda that `namedtuple` made and needs no binding.
+/// What calling the class would give, if that only runs the lambda that `namedtuple` made, with nothing to bind.
 #[inline]
-pub(crate) fn construct(new: &Value, class: &Class, args: Args) -> Option<Value> {
-    let function = new.exact::<Function>().filter(|_| class.native_ancestor().is(Tuple::class()))?;
-    let routine = function.routine.get();
+pub(crate) fn construct(class: &Class, args: Args) -> Option<Value> {
+    class.native_ancestor.filter(|ancestor| ancestor.is(Tuple::class()) && args.names.is_none())?;
+    let new = class.special(Special::New)?.exact::<StaticMethod>()?.function.get();
+    let routine = new.exact::<Function>().filter(|new| new.takes_exactly(args.values.len() + 1))?.routine.get();
     let is_generated = routine.globals.len() == 3
-        && *routine.code.name == *"<lambda>"
+        && routine.code.name.raw_bytes() == b"<lambda>"
         && routine.globals.get_str(name!("_tuple_new"))?.as_builtin()?.is_owned_by(Tuple::class());
-    let is_plain = args.names.is_none() && function.takes_exactly(args.values.len() + 1);
-    (is_generated && is_plain).then(|| Instance::wrapping(class, Tuple::from_slice(args.values).into()).into())
+    (is_generated && class.leaves_to_object(Special::Init))
+        .then(|| Instance::wrapping(class, Tuple::from_slice(args.values).into()).into())
 }

@@ -90,6 +90,8 @@ impl Guesses<'_> {
             Atom::Class(class) if g.enumeration_members(class).contains(&name) => g.instance_of(class),
             Atom::Class(class) => {
                 let found = g.class_attribute(class, name);
+                let is_registering = name.as_str() == "register" && g.definer(&g.classes[&class].mro, name).is_none();
+                g.classes[&class].has_own_instance_test |= is_registering;
                 let bound = g.bind(found, class, false);
                 // A metaclass may have replaced the value, as that of an enumeration does.
                 let is_data = !matches!(g.atoms(bound)[..], [Atom::Function(_) | Atom::Method(_)]);
@@ -105,6 +107,10 @@ impl Guesses<'_> {
                 let likely: Vec<Type> = likely.collect();
                 let likely = g.join_all(likely);
                 g.join(likely, Type::UNKNOWN)
+            }
+            Atom::Complex | Atom::Float if ["real", "imag"].contains(&name.as_str()) => g.atom(Atom::Float),
+            _ if atom.is_integer() && ["real", "imag", "numerator", "denominator"].contains(&name.as_str()) => {
+                g.atom(Atom::Int)
             }
             Atom::None | Atom::Unset => Type::NEVER,
             Atom::Function(_) | Atom::Method(_) | Atom::Wrapper(_) => Type::UNKNOWN,

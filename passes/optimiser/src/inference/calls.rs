@@ -238,13 +238,14 @@ impl Guesses<'_> {
             let instances: Vec<Type> = heirs.into_iter().map(|heir| self.atom(Atom::Instance(heir))).collect();
             let instances = self.join_all(instances);
             let takes_self = instances != Type::NEVER && info.code.locals.first().is_some_and(|p| p.name == "self");
-            for index in 0..=info.code.parameters.positional + info.code.parameters.keyword_only {
+            for collected in [0, 1] {
+                self.write(Place::Items(collector(id, collected)), Type::UNKNOWN);
+            }
+            for index in 0..info.code.parameters.positional + info.code.parameters.keyword_only {
                 let is_instance = takes_self && (index == 0 || COMPARISONS.contains(&name));
                 let default = self.of(Place::Default(id, index));
                 let ty = if is_instance { instances } else { self.join(default, Type::UNKNOWN) };
-                if index < info.code.parameters.count() {
-                    self.write(Place::Parameter(id, index), ty);
-                }
+                self.write(Place::Parameter(id, index), ty);
             }
             self.enter(id);
         }

@@ -21,6 +21,8 @@ impl Guesses<'_> {
             }
             let mut guesses = self.derive(class, &bases);
             guesses.has_metaclass |= has_keywords;
+            guesses.has_own_instance_test |=
+                has_keywords || self.program[body].stored_names.contains(&"__subclasshook__".into());
             self.classes.insert(class, guesses);
             self.reach(body);
             self.wake(Place::Classes);
@@ -39,13 +41,16 @@ impl Guesses<'_> {
                     derived.mro.extend(&base.mro);
                     derived.has_foreign_base |= base.has_foreign_base;
                     derived.has_metaclass |= base.has_metaclass;
+                    derived.has_own_instance_test |= base.has_own_instance_test;
                     derived.container = derived.container.or(base.container);
                 }
                 [Atom::Library(name)] if NEUTRAL_BASES.contains(&name.as_str()) => {
                     derived.has_metaclass |= ["abc.ABC", "typing.Protocol"].contains(&name.as_str());
+                    derived.has_own_instance_test |= name.as_str() == "typing.Protocol";
                 }
                 ref other => {
-                    (derived.has_foreign_base, derived.has_metaclass) = (true, true);
+                    (derived.has_foreign_base, derived.has_metaclass, derived.has_own_instance_test) =
+                        (true, true, true);
                     let is = |name: &str| other == [Atom::Library(name.into())];
                     let origin = Origin { function: class.body(), point: u32::MAX, part: 0 };
                     derived.container = is("builtins.list")
@@ -104,6 +109,16 @@ impl Guesses<'_> {
         let names =
             body.stored_names.iter().copied().filter(|&name| !name.as_str().starts_with('_') && !is_method(name));
         names.filter(|_| self.classes[&class].enumeration.is_some()).collect()
+    }
+
+    /// Whether `isinstance` is expected to go by the MRO alone. An abstract base class asks its descendants too.
+    pub fn is_tested_by_mro(&self, class: ClassId) -> bool {
+        let is_open = |heir: &ClassGuesses| {
+            let hooks = ["__subclasshook__", "__bases__"].map(Name::from);
+            heir.has_own_instance_test || hooks.iter().any(|hook| heir.class_writes.contains_key(hook))
+        };
+        !self.classes[&class].has_metaclass
+            || !self.classes.values().filter(|heir| heir.mro.contains(&class)).any(is_open)
     }
 
     /// The first of `ancestors` whose body defines the attribute.

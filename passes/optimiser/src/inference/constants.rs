@@ -32,7 +32,8 @@ impl Guesses<'_> {
                 let items = self.join_all(items);
                 self.container(Atom::FrozenSet, part, items)
             }
-            Constant::Ellipsis | Constant::Complex(..) => Atom::Unknown,
+            Constant::Complex(..) => Atom::Complex,
+            Constant::Ellipsis => Atom::Unknown,
         };
         self.atom(atom)
     }

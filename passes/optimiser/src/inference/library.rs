@@ -42,7 +42,7 @@ impl Guesses<'_> {
 
     pub(super) fn library_member(&mut self, path: Name, name: Name) -> Type {
         let atom = match (path.as_str(), name.as_str()) {
-            ("math", "pi" | "e" | "tau" | "inf" | "nan") => Atom::Float,
+            ("math" | "cmath", "pi" | "e" | "tau" | "inf" | "nan") => Atom::Float,
             ("builtins", "NotImplemented") => Atom::NotImplemented,
             ("builtins", "__name__" | "__file__") => Atom::Str,
             ("sys", "maxsize") => Atom::Int,
@@ -84,6 +84,7 @@ impl Guesses<'_> {
                 if is_wide { Atom::Big } else { Atom::Int }
             }
             "float" => Atom::Float,
+            "complex" => Atom::Complex,
             "str" | "repr" | "ascii" | "chr" | "format" | "hex" | "bin" | "oct" | "input" => Atom::Str,
             "bool" => return Some(self.truth(first)),
             "isinstance" | "issubclass" | "hasattr" | "callable" | "any" | "all" => Atom::Bool,
@@ -170,6 +171,7 @@ impl Guesses<'_> {
                 let numbers = self.for_atoms(first, |g, atom| match atom {
                     Atom::Instance(_) | Atom::None => Type::NEVER,
                     Atom::Bool => g.atom(Atom::Int),
+                    Atom::Complex => g.atom(Atom::Float),
                     _ => g.atom(atom.general()),
                 });
                 self.join(overloaded, numbers)
@@ -360,6 +362,8 @@ impl Guesses<'_> {
                 self.call(first, &Arguments::positional(&[once, items]))
             }
             "dataclasses.field" => return self.dataclass_field(arguments),
+            "cmath.exp" | "cmath.sqrt" | "cmath.rect" | "cmath.log" => self.atom(Atom::Complex),
+            "cmath.phase" => self.atom(Atom::Float),
             "enum.auto" => self.atom(Atom::Int),
             _ if path.starts_with("dataclasses.dataclass") => self.dataclass(path, arguments),
             _ => return self.decorator(path, first),

@@ -12,6 +12,7 @@ impl Guesses<'_> {
                 self.write(Place::Sent(function), arguments.at(0));
                 self.read(Place::Yielded(function))
             }
+            Atom::Complex if name == "conjugate" => self.atom(receiver),
             Atom::Property(_) => self.atom(receiver),
             number if number.is_number() => match name {
                 "bit_length" | "bit_count" => self.atom(Atom::Int),

@@ -93,6 +93,8 @@ pub struct ClassGuesses {
     /// The list or dict inside each instance, if one of those is a base.
     pub container: Option<Atom>,
     pub has_metaclass: bool,
+    /// Its metaclass, if it has one, may answer `isinstance` by more than the MRO.
+    pub has_own_instance_test: bool,
     pub instantiated: bool,
     /// A library makes its constructor from its annotations, as for a dataclass or a named tuple.
     pub is_record: bool,

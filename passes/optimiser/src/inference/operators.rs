@@ -19,7 +19,7 @@ impl Guesses<'_> {
             (UnaryOp::Negate | UnaryOp::Invert, Atom::Word) => g.atom(Atom::Big),
             (_, Atom::Bool) => g.atom(Atom::Int),
             (_, Atom::Unknown | Atom::Library(_)) => Type::UNKNOWN,
-            _ if atom.is_number() => g.atom(atom),
+            _ if atom.is_number() || atom == Atom::Complex => g.atom(atom),
             _ => Type::NEVER,
         });
         self.join(overloaded, built_in)
@@ -51,6 +51,7 @@ impl Guesses<'_> {
             (Text(_) | Str | Bytes | ByteArray, _) if matches!(op, BinaryOp::Add | BinaryOp::Modulo) => left.general(),
             _ if left.is_integer() && right.is_integer() => integer_result(op, left, right),
             _ if left.is_number() && right.is_number() => Float,
+            _ if [left, right].iter().all(|&atom| atom.is_number() || atom == Complex) => Complex,
             (Text(_) | Str | Bytes | ByteArray, _) if op == BinaryOp::Multiply => left.general(),
             (List(_) | Set(_) | Sequence(_), _) if in_place => {
                 if op != BinaryOp::Multiply {
@@ -79,8 +80,9 @@ impl Guesses<'_> {
             }
             _ if is_foreign(left) || is_foreign(right) => {
                 // The side that we know is the best hint of what the other is.
-                let known = [left, right].into_iter().find(|atom| atom.is_number());
-                let hint = known.map(|atom| if op == BinaryOp::Divide { Float } else { atom.general() });
+                let known = [left, right].into_iter().find(|&atom| atom.is_number() || atom == Complex);
+                let hint =
+                    known.map(|atom| if op == BinaryOp::Divide && atom != Complex { Float } else { atom.general() });
                 let hint = hint.map_or(Type::NEVER, |atom| self.atom(atom));
                 return self.join(hint, Type::UNKNOWN);
             }

@@ -45,6 +45,7 @@ pub enum Atom {
     /// An integer of any size.
     Big,
     Float,
+    Complex,
     Text(Name),
     Str,
     Bytes,

@@ -28,6 +28,7 @@ pub enum Static {
     /// A native function, type or module, checked to be the one with this dotted name.
     Native(Name),
     Module(ModuleId),
+    ComplexClass,
     Enumeration(ClassId),
     Member(ClassId, Name),
     /// The default of a dataclass's field.
@@ -41,7 +42,7 @@ impl Static {
     pub fn tag(self, program: &Program) -> Option<Tag> {
         Some(match self {
             Self::Function(_) => Tag::Def,
-            Self::Class(_) | Self::Enumeration(_) => Tag::Class,
+            Self::Class(_) | Self::ComplexClass | Self::Enumeration(_) => Tag::Class,
             Self::Member(..) => Tag::Instance,
             Self::Integer(_) => Tag::BigInt,
             Self::Text(_) => Tag::Str,
@@ -253,6 +254,7 @@ impl Data {
                     plan::Static::Constant(plan::encode(&program[function].code.constants[id]))
                 }
                 Static::Integer(value) => plan::Static::Integer(value),
+                Static::ComplexClass => plan::Static::ComplexClass,
                 Static::Text(text) => plan::Static::Name(text.to_string()),
                 Static::Method(tag, name) => plan::Static::Method(tag, name.to_string()),
                 _ => return None,

@@ -1,6 +1,6 @@
 //! Which paths merge before an instruction. Those that know something which it can use have their own copies of it.
 
-use nilpy_ir::core::{Collection, Op, Point, Reg};
+use nilpy_ir::core::{Op, Point, Reg};
 
 use super::Specialiser;
 use super::data::Static;
@@ -97,7 +97,7 @@ impl Specialiser<'_, '_> {
                         | Op::Binary { .. }
                         | Op::Compare { .. }
                         | Op::Is { .. }
-                        | Op::Build(Collection::Tuple, _)
+                        | Op::Build(..)
                 )
             })
     }

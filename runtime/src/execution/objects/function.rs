@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 
 use super::{Code, Method};
 use crate::core::VariableCell;
-use crate::execution::entry::first_entry;
 use crate::execution::entry::{Entry, generic_entry};
 use crate::execution::{Routine, Signature, constant_value, run_in_namespace};
 use crate::prelude::*;
@@ -74,7 +73,7 @@ impl Function {
     #[inline]
     pub fn new(routine: Ref<Routine>, parts: FunctionParts) -> Self {
         let function = Self {
-            entry: Cell::new(first_entry(&routine.code)),
+            entry: Cell::new(generic_entry(&routine.code.outline)),
             arity: Cell::new(arity(&routine.code)),
             typed_id: Cell::new(0),
             closure: Field::new(parts.closure),

@@ -3,6 +3,7 @@
 use std::mem::{ManuallyDrop, MaybeUninit};
 
 use nilpy_abi::primitive::PAIR;
+use nilpy_abi::primitive::UNSURE;
 use nilpy_ir::core::{Collection, Conversion};
 
 use super::{Lent, MaybeLent, Words, done, provide};
@@ -17,6 +18,7 @@ use crate::types::slice::Slice;
 provide! {
     Length => length_of,
     Contains => is_member,
+    ItemsHave => is_among,
     GetItem => item,
     SetItem => store_item,
     DeleteItem => remove_item,
@@ -39,6 +41,11 @@ extern "C" fn length_of(value: Lent) -> PyResult {
 
 extern "C" fn is_member(item: Lent, container: Lent) -> PyResult {
     contains(&container, &item).map(Value::bool)
+}
+
+extern "C" fn is_among(items: ValueSlice, item: Lent) -> i64 {
+    let mut answers = items.get().iter().map(|other| plainly_equal(other, &item));
+    answers.find(|&answer| answer != Some(false)).unwrap_or(Some(false)).map_or(UNSURE, i64::from)
 }
 
 extern "C" fn item(object: Lent, index: Lent) -> PyResult {

@@ -21,6 +21,7 @@ provide! {
     FloatModulo => float_modulo,
     FloatFloorDivide => float_floor_divide,
     Power => power,
+    Hypotenuse => hypotenuse,
 }
 
 extern "C" fn unary_operator(op: UnaryOp, value: Lent) -> PyResult {
@@ -85,6 +86,10 @@ extern "C" fn float_floor_divide(left: f64, right: f64) -> f64 {
 
 extern "C" fn power(base: f64, exponent: f64) -> f64 {
     float::real_power(base, exponent)
+}
+
+extern "C" fn hypotenuse(left: f64, right: f64) -> f64 {
+    left.hypot(right)
 }
 
 macro_rules! functions_of_a_double {

@@ -25,7 +25,6 @@ provide! {
     Intrinsic => intrinsic,
     TypeOf => type_of,
     ReceiverOf => receiver_of,
-    BuildKeywords => build_keywords,
 }
 
 #[repr(C)]
@@ -145,8 +144,4 @@ extern "C" fn type_of(value: Lent) -> Value {
 extern "C" fn receiver_of(callee: Lent, method: &Value, tag: u8) -> u64 {
     let is_it = |bound: &&BoundBuiltin| Value::from(bound.builtin).is(method) && bound.receiver.tag() as u8 == tag;
     callee.exact().filter(is_it).map_or(0, |bound| bound.receiver.payload())
-}
-
-extern "C" fn build_keywords(names: &Value, values: ValueSlice) -> Ref<Dict> {
-    Args::new(values.get(), names.exact()).keyword_dict()
 }

@@ -10,6 +10,7 @@ use crate::prelude::*;
 use crate::protocols::{HASH_MODULUS, PlainKey};
 
 provide! {
+    BuildNamed => build_named,
     DictBehind => dict_behind,
     DictFind => dict_find,
     DictGet => dict_get,
@@ -33,6 +34,10 @@ provide! {
     AddStr => has_str::<true>,
     AddValue => has_value::<true>,
     AddItems => has_items::<true>,
+}
+
+extern "C" fn build_named(names: &Value, values: ValueSlice) -> Ref<Dict> {
+    Dict::of_names(names.exact::<Tuple>().expect("a tuple of names"), values.get())
 }
 
 extern "C" fn dict_behind(object: Lent) -> u64 {

@@ -2,16 +2,22 @@
 
 mod arithmetic;
 
+use nilpy_abi::layout;
+
 use super::float::{self, Real};
 use super::text::numeral::{ascii_numeral, trim, without_underscores};
+use crate::core::HeapType;
 use crate::format::{self, Spec};
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Trace)]
+#[repr(C)]
 pub struct Complex {
     pub real: f64,
     pub imag: f64,
 }
+
+const _: () = assert!(<Complex as HeapType>::OFFSET == layout::complex::REAL as usize);
 
 /// An operand of complex arithmetic: a `complex`, a `float` or an `int`.
 pub struct Operand(Complex);

@@ -1,7 +1,12 @@
 //! `list.sort`. Plain keys are sorted as words; any others go through CPython's sequence of comparisons.
 
+use std::slice::from_ref;
+
 use super::timsort::timsort;
 use crate::prelude::*;
+
+/// So few keys are compared as they are.
+const MOST_UNRANKED: usize = 6;
 
 pub(super) fn sort(list: &List, key: Option<&Value>, reverse: bool) -> PyResult<()> {
     if key.is_none() && list.with_numbers(Tag::Int, |words| words.sort_unstable_by_key(|&word| word as i64)).is_some() {
@@ -81,18 +86,24 @@ fn arrange(keys: &[Value], reverse: bool, order: &mut Vec<usize>) -> PyResult<()
         order.extend(0..keys.len());
         return arrange_by_comparing(keys, reverse, order);
     }
+    let by_key = |&left: &usize, &right: &usize| {
+        let order = plain_order_of_items(from_ref(&keys[left]), from_ref(&keys[right]), 0).expect("the keys are alike");
+        if reverse { order.reverse() } else { order }
+    };
+    if keys.len() <= MOST_UNRANKED {
+        order.extend(0..keys.len());
+        order.sort_by(by_key);
+        return Ok(());
+    }
     let flip = if reverse { u64::MAX } else { 0 };
     let mut ranked: Vec<_> =
         keys.iter().enumerate().map(|(at, key)| u128::from(rank(key) ^ flip) << 64 | at as u128).collect();
     ranked.sort_unstable();
     order.extend(ranked.iter().map(|&entry| entry as usize));
-    if keys.first().is_some_and(|key| key.tag().is_counted()) {
+    if keys[0].tag().is_counted() {
         let mut rest = &mut order[..];
         for ties in ranked.chunk_by(|left, right| left >> 64 == right >> 64) {
-            rest.split_off_mut(..ties.len())
-                .filter(|ties| ties.len() > 1)
-                .map(|ties| arrange_by_comparing(keys, reverse, ties))
-                .transpose()?;
+            rest.split_off_mut(..ties.len()).into_iter().for_each(|ties| ties.sort_by(by_key));
         }
     }
     Ok(())

@@ -146,6 +146,15 @@ impl Set {
         })
     }
 
+    /// For a frozen set, which remembers it.
+    #[inline]
+    pub(crate) fn frozen_hash(&self) -> i64 {
+        if self.memo.get() == 0 {
+            self.memo.set(self.content_hash());
+        }
+        self.memo.get()
+    }
+
     /// The hash of a frozen set of these keys.
     pub(super) fn content_hash(&self) -> i64 {
         let spread = |hash: u64| (hash ^ 89_869_747 ^ hash << 16).wrapping_mul(3_644_798_167);

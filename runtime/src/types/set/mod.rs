@@ -144,10 +144,7 @@ set_class! {
     }
 
     fn __hash__(this: &Set) -> i64 {
-        if this.memo.get() == 0 {
-            this.memo.set(this.content_hash());
-        }
-        this.memo.get()
+        this.frozen_hash()
     }
 }
 

@@ -42,6 +42,7 @@ impl Specialiser<'_, '_> {
             return Some(member);
         }
         self.expect(object)?;
+        self.complex_part(object, name.as_str())?;
         self.reflective_attribute(object, name)?;
         self.member_property(object, name)?;
         self.hint_by_attribute(object, name);

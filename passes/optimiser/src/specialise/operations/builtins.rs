@@ -17,7 +17,7 @@ use crate::specialise::{Flow, Specialiser};
 
 /// Whether it pays to check that a name still means this native function, type or module.
 pub fn is_intrinsic(path: &str) -> bool {
-    const BUILTINS: &str = "abs all any bool bytes chr dict divmod enumerate float frozenset getattr int isinstance len list \
+    const BUILTINS: &str = "abs all any bool bytes chr complex dict divmod enumerate float frozenset getattr int isinstance len list \
         max min next ord range reversed set setattr sorted str sum super tuple type zip";
     match path.split_once('.') {
         Some(("builtins", name)) => BUILTINS.split(' ').any(|known| known == name),
@@ -54,7 +54,8 @@ impl Specialiser<'_, '_> {
             }
             ("len", &[value]) => self.always(|s| s.length(value)),
             ("bool", &[value]) => self.always(|s| s.truth(value, false)),
-            ("abs", &[value]) => self.absolute(value),
+            ("abs", &[value]) => self.complex_size(value).and_then(|()| self.absolute(value)),
+            ("complex", &[real, imag]) => self.call_complex(real, imag),
             ("min" | "max", &[_, _, ..]) => {
                 self.extreme(if name == "min" { CompareOp::Less } else { CompareOp::Greater }, arguments)
             }

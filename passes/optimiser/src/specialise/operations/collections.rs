@@ -14,6 +14,7 @@ use crate::program::Site;
 use crate::representation::Tags;
 use crate::specialise::emit::compare;
 use crate::specialise::emit::equal;
+use crate::specialise::emit::in_data;
 use crate::specialise::state::{Content, Hold, Slot, Val, Virtual};
 use crate::specialise::{Flow, Specialiser};
 
@@ -22,6 +23,12 @@ impl Specialiser<'_, '_> {
         items.iter().try_for_each(|&slot| self.evaluate(slot))?;
         if collection == Collection::Tuple && (1..=Virtual::LONGEST_TUPLE).contains(&items.len()) {
             return self.several(items);
+        }
+        if collection == Collection::Dict
+            && let Some(names) = self.distinct_names(items)
+        {
+            let values: Vec<Slot> = items.iter().copied().skip(1).step_by(2).collect();
+            return self.named_dict(names, &values);
         }
         if collection == Collection::String {
             self.fold_text(items, |pieces| Some(pieces.concat()))?;
@@ -47,6 +54,23 @@ impl Specialiser<'_, '_> {
         }
         let [_, payload] = self.primitive(Primitive::Build, &arguments, Class::Word);
         Some(self.scratch(Val::held(Content::tagged(tag, payload), Hold::Owned)))
+    }
+
+    /// A dict whose keys are known, and all different.
+    pub(super) fn named_dict(&mut self, names: Vec<String>, values: &[Slot]) -> Flow<Slot> {
+        values.iter().try_for_each(|&slot| self.evaluate(slot))?;
+        let names = in_data(self.data.keyword_names(names));
+        let words = [self.address_of(names), self.in_memory(values, false), (values.len() as i64).into()];
+        let [dict] = self.primitive(Primitive::BuildNamed, &words, Class::Word);
+        Some(self.scratch(Val::held(Content::tagged(Tag::Dict, dict), Hold::Owned)))
+    }
+
+    fn distinct_names(&self, entries: &[Slot]) -> Option<Vec<String>> {
+        let mut names = Vec::new();
+        for &key in entries.iter().step_by(2) {
+            names.push(Some(self.text_in(key)?.to_string()).filter(|name| !names.contains(name))?);
+        }
+        Some(names)
     }
 
     pub(super) fn append(&mut self, collection: Collection, target: Slot, items: &[Slot]) -> Flow<Slot> {

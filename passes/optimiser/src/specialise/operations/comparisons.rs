@@ -1,9 +1,11 @@
 //! Comparisons, membership and truth.
 
 use nilpy_abi::Tag;
+use nilpy_abi::layout::tuple;
 use nilpy_abi::layout::{list, table};
 use nilpy_abi::plan::Then;
 use nilpy_abi::primitive::Primitive;
+use nilpy_abi::primitive::UNSURE;
 use nilpy_ir::core::{CompareOp, Constant};
 use nilpy_ir::machine::{Class, Condition, Operand, Relation, Width, WordOp};
 use nilpy_terms::integers::Range;
@@ -172,25 +174,49 @@ impl Specialiser<'_, '_> {
         let then = Then::Bool { negated };
         let generic = |s: &mut Self| s.generic_then(Primitive::Contains, &[], &[item, container], then);
         self.through_mapping(container, |s, dict| s.has_key(dict, Tag::Dict, item, negated).and_then(|()| generic(s)))?;
-        self.by_tag(container, &[Tag::Dict, Tag::Set, Tag::FrozenSet, Tag::List, Tag::Instance], |s, tag| {
-            if tag == Tag::List {
-                return s.search_list(container, item, negated).and_then(|()| generic(s));
-            }
-            if tag == Tag::Instance {
-                return s
-                    .special_method(container, "__contains__", &[item], Then::Truth { negated })
-                    .and_then(|()| generic(s));
-            }
-            s.has_key(container, tag, item, negated)?;
-            let table = s.payload(container);
-            s.generic_then(
-                if tag == Tag::Dict { Primitive::DictContains } else { Primitive::SetContains },
-                &[table],
-                &[item],
-                then,
-            )
-        })?;
+        self.by_tag(
+            container,
+            &[Tag::Dict, Tag::Set, Tag::FrozenSet, Tag::List, Tag::Tuple, Tag::Instance],
+            |s, tag| {
+                if matches!(tag, Tag::List | Tag::Tuple) {
+                    return s.search_sequence(container, tag, item, negated).and_then(|()| generic(s));
+                }
+                if tag == Tag::Instance {
+                    return s
+                        .special_method(container, "__contains__", &[item], Then::Truth { negated })
+                        .and_then(|()| generic(s));
+                }
+                s.has_key(container, tag, item, negated)?;
+                let table = s.payload(container);
+                s.generic_then(
+                    if tag == Tag::Dict { Primitive::DictContains } else { Primitive::SetContains },
+                    &[table],
+                    &[item],
+                    then,
+                )
+            },
+        )?;
         generic(self)
+    }
+
+    /// For a list or a tuple. Goes on where only Python code could tell.
+    fn search_sequence(&mut self, sequence: Slot, tag: Tag, item: Slot, negated: bool) -> Flow<()> {
+        let wanted = self.words(&[item]);
+        let (which, searched) = match self.virtual_items(sequence) {
+            Some(items) => (Primitive::ItemsHave, vec![self.in_memory(&items, false), (items.len() as i64).into()]),
+            None if tag == Tag::List => (Primitive::ListHas, vec![self.payload(sequence)]),
+            None => {
+                let payload = self.payload(sequence);
+                (
+                    Primitive::ItemsHave,
+                    vec![self.word(WordOp::Add, payload, i64::from(tuple::ITEMS)), self.size(sequence, tag)],
+                )
+            }
+        };
+        let [found] = self.primitive(which, &[searched, wanted].concat(), Class::Word);
+        self.when(equal(found, UNSURE).negated(), |s| s.flag(compare(Relation::NotEqual, found, 0), negated))?;
+        self.out.graph[self.path.block].head.cold = true;
+        Some(())
     }
 
     fn among_constants(&mut self, item: Slot, items: &[Constant], negated: bool) -> Flow<()> {

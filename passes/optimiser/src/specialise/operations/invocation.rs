@@ -1,10 +1,8 @@
 //! Calling a function that is known: binding its arguments, then running it inline, directly or through its entry.
 
-use nilpy_abi::Tag;
 use nilpy_abi::layout::{function, tuple, variant};
 use nilpy_abi::plan::Then;
-use nilpy_abi::primitive::Primitive;
-use nilpy_ir::machine::{Class, Operand, Width};
+use nilpy_ir::machine::{Operand, Width};
 use smol_str::SmolStr;
 
 use crate::inference::{Place, Type};
@@ -12,9 +10,8 @@ use crate::lowerings::signatures::{Binding, CallLowering, inlined_size};
 use crate::program::FunctionId;
 use crate::representation::{Representation, Tags};
 use crate::specialise::emit::double_constant;
-use crate::specialise::emit::in_data;
 use crate::specialise::state::Kind;
-use crate::specialise::state::{Cell, Content, Hold, Slot, Val, Virtual};
+use crate::specialise::state::{Cell, Slot, Val, Virtual};
 use crate::specialise::{Flow, Specialiser};
 
 /// These bound the size of a typed body, and so the time that it takes to compile.
@@ -70,11 +67,7 @@ impl Specialiser<'_, '_> {
                 Binding::Keywords(others) => {
                     let (names, values): (_, Vec<_>) =
                         others.into_iter().map(|(name, index)| (name.to_string(), arguments[index])).unzip();
-                    values.iter().try_for_each(|&slot| self.evaluate(slot))?;
-                    let names = in_data(self.data.keyword_names(names));
-                    let words = [self.address_of(names), self.in_memory(&values, false), (values.len() as i64).into()];
-                    let [dict] = self.primitive(Primitive::BuildKeywords, &words, Class::Word);
-                    self.scratch(Val::held(Content::tagged(Tag::Dict, dict), Hold::Owned))
+                    self.named_dict(names, &values)?
                 }
             });
             let parameter = *parameters.last().expect("just pushed");

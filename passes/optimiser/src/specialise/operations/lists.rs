@@ -3,7 +3,7 @@
 use nilpy_abi::Tag;
 use nilpy_abi::layout::list;
 use nilpy_abi::plan::Then;
-use nilpy_abi::primitive::{Primitive, UNSURE};
+use nilpy_abi::primitive::Primitive;
 use nilpy_ir::machine::{Address, Class, Condition, Operand, Relation, UnaryOp, Width, WordOp};
 use nilpy_terms::integers::Range;
 
@@ -274,18 +274,6 @@ impl Specialiser<'_, '_> {
             self.path.known.overwrite(address);
         }
         self.path.known.forget_item_tags();
-    }
-
-    /// `item in list`. Goes on where only Python code could tell.
-    pub(super) fn search_list(&mut self, list: Slot, item: Slot, negated: bool) -> Flow<()> {
-        if !self.is_plain_key(item)? {
-            return Some(());
-        }
-        let words = [vec![self.payload(list)], self.words(&[item])].concat();
-        let [found] = self.primitive(Primitive::ListHas, &words, Class::Word);
-        self.when(equal(found, UNSURE).negated(), |s| s.flag(compare(Relation::NotEqual, found, 0), negated))?;
-        self.out.graph[self.path.block].head.cold = true;
-        Some(())
     }
 
     pub(super) fn pop_from_list(&mut self, list: Slot) -> Flow<Slot> {

@@ -11,6 +11,7 @@ use super::attributes::is_data;
 use crate::inference::Atom;
 use crate::program::{ClassId, FunctionId, Name, Site};
 use crate::representation::Tags;
+use crate::representation::tags_of;
 use crate::shapes::{Member, class_member};
 use crate::specialise::data::Static;
 use crate::specialise::emit::{equal, in_data};
@@ -69,6 +70,7 @@ impl Specialiser<'_, '_> {
             return self.bound(Val::known(Static::Method(Tag::Int, name)), object);
         }
         let native: Vec<Tag> = Tag::ALL.into_iter().filter(|&tag| has_method(tag, name.as_str())).collect();
+        self.rule_out_built_ins(object, &native);
         self.by_tag(object, &native, |s, tag| s.bound(Val::known(Static::Method(tag, name)), object))?;
         self.hint_by_attribute(object, name);
         self.rule_out_lacking(object, name);
@@ -115,6 +117,21 @@ impl Specialiser<'_, '_> {
             Val::variant(tag, object_payload, self.tags(object).with(Tag::Unset), self.path[object].alias().hold);
         let receiver = self.scratch(receiver.guessed(self.path[object].guess));
         self.several(&[callee, receiver])
+    }
+
+    /// Stops expecting the plainest types that lack a method which others have, as looking it up would raise.
+    fn rule_out_built_ins(&mut self, slot: Slot, having: &[Tag]) {
+        // `has_method` leaves out none of their methods that it lists for another type.
+        const LISTED_IN_FULL: Tags =
+            Tags::of(&[Tag::Bool, Tag::Int, Tag::Float, Tag::Str, Tag::Tuple, Tag::List, Tag::Dict]);
+        let (having, guess) = (Tags::of(having), self.path[slot].guess);
+        if self.expected(slot).tags.meets(having) && !having.has(Tag::Int) && !self.catches_here() {
+            let lacks = |atom: &Atom| {
+                tags_of(self.guesses, atom.general()).is_some_and(|tags| tags.within(LISTED_IN_FULL.without(having)))
+            };
+            let lacking: Vec<Atom> = self.guesses.atoms(guess).iter().copied().filter(lacks).collect();
+            self.path[slot].guess = self.guesses.types.filter(guess, |atom| !lacking.contains(&atom));
+        }
     }
 
     fn bound(&mut self, callee: Val, receiver: Slot) -> Flow<Slot> {

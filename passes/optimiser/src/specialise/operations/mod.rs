@@ -9,6 +9,7 @@ mod builtins;
 mod calls;
 mod collections;
 mod comparisons;
+mod complex;
 mod construction;
 mod integers;
 mod invocation;

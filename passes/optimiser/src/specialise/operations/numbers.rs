@@ -72,6 +72,7 @@ impl Specialiser<'_, '_> {
             }
             _ => None,
         })?;
+        self.complex_binary(op, [left, right], generic)?;
         // An operand that may be big is best left to the runtime wherever the result may overflow.
         let may_be_big =
             [left, right].iter().any(|&slot| !self.is_integer(slot) && self.expected(slot).tags.has(Tag::BigInt));
@@ -312,8 +313,11 @@ impl Specialiser<'_, '_> {
         let arguments: Vec<Operand> =
             arguments.iter().map(|&double| self.value(double, Class::Double).into()).collect();
         let [result] = self.primitive(which, &arguments, Class::Double);
-        let zero_if_finite = self.double(DoubleOp::Subtract, result, result);
-        self.guard(compare_doubles(Relation::Equal, zero_if_finite, zero_if_finite))?;
-        Some(result)
+        self.guard_finite(result).map(|()| result)
+    }
+
+    pub(super) fn guard_finite(&mut self, double: Operand) -> Flow<()> {
+        let zero_if_finite = self.double(DoubleOp::Subtract, double, double);
+        self.guard(compare_doubles(Relation::Equal, zero_if_finite, zero_if_finite))
     }
 }

@@ -59,9 +59,7 @@ impl Specialiser<'_, '_> {
                 Content::Static(Static::Native(path)) if let Some(exact) = tags_of_type(path.as_str()) => {
                     tags = tags.with(exact)
                 }
-                Content::Static(Static::Class(class)) if !self.guesses.classes[&class].has_metaclass => {
-                    ancestors.push(class)
-                }
+                Content::Static(Static::Class(class)) if self.guesses.is_tested_by_mro(class) => ancestors.push(class),
                 _ => return Some(None),
             }
         }

@@ -16,7 +16,7 @@ use crate::specialise::state::{Content, Hold, Slot, Val};
 use crate::specialise::{Flow, Specialiser};
 
 impl Specialiser<'_, '_> {
-    fn text_in(&self, slot: Slot) -> Option<Name> {
+    pub(super) fn text_in(&self, slot: Slot) -> Option<Name> {
         match (self.content(slot), self.constant_in(slot)) {
             (Content::Static(Static::Text(text)), _) => Some(text),
             (_, Some(Constant::Str(text))) => Some(text.as_str().into()),

@@ -242,6 +242,7 @@ impl Specialiser<'_, '_> {
         }
         let object = self.path.virtuals[&id].clone();
         let described = match object.kind {
+            Kind::Complex => Object::Complex([0, 1].map(|index| self.describe(record, object.fields[index]))),
             Kind::Method => Object::Method([0, 1].map(|index| self.describe(record, object.fields[index]))),
             Kind::Tuple => Object::Tuple(object.fields.iter().map(|&item| self.describe(record, item)).collect()),
             Kind::Instance(class) => Object::Instance {

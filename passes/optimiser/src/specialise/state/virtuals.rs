@@ -1,7 +1,7 @@
-//! Tuples, instances and bound methods that are not allocated until something needs their address, which often nothing does.
+//! Objects that are not allocated until something needs their address, which often nothing does.
 
 use nilpy_abi::Tag;
-use nilpy_abi::layout::{cell, header, heap, instance, method, slot, tuple, variant};
+use nilpy_abi::layout::{cell, complex, header, heap, instance, method, slot, tuple, variant};
 use nilpy_ir::machine::{Address, Class, Operand, Value, Width, WordOp};
 use nilpy_ir::typed::Inst;
 
@@ -19,6 +19,8 @@ pub enum Kind {
     Instance(ClassId),
     /// Its fields are the function and the receiver.
     Method,
+    /// Its fields are two floats.
+    Complex,
 }
 
 #[derive(Clone, Debug)]
@@ -38,6 +40,7 @@ impl Virtual {
             Kind::Tuple => Tag::Tuple,
             Kind::Instance(_) => Tag::Instance,
             Kind::Method => Tag::Method,
+            Kind::Complex => Tag::Object,
         }
     }
 
@@ -134,6 +137,14 @@ impl Specialiser<'_, '_> {
         let pointer = match object.kind {
             Kind::Instance(class) => self.allocate_instance(class, &object.order, &fields, &contents),
             Kind::Method => self.allocate_variants(Tag::Method, method::FUNCTION, &fields),
+            Kind::Complex => {
+                let (class, pointer) = (self.complex_class(), self.allocate(complex::SIZE));
+                let words = [new_header(Tag::Object).into(), class, fields[0].1, fields[1].1];
+                for (offset, word) in [0, complex::CLASS, complex::REAL, complex::IMAGINARY].into_iter().zip(words) {
+                    self.store(Width::U64, Address::at(pointer, offset), word);
+                }
+                pointer
+            }
             Kind::Tuple => {
                 let pointer = self.allocate_variants(Tag::Tuple, tuple::ITEMS, &fields);
                 self.store(Width::U64, Address::at(pointer, tuple::LENGTH), count as i64);
