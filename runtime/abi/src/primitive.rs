@@ -205,6 +205,9 @@ primitives! {
 
     /// `(left, right)` gives 1 or 0.
     StrEqual: Contained,
+    /// `(text, affix)` gives 1 or 0.
+    StrStartsWith: Contained,
+    StrEndsWith: Contained,
     /// `(left, right)` gives the sign of their order.
     StrOrder: Contained,
     /// `(left, right)` takes over the left, and grows it in place if nothing else refers to it.

@@ -56,7 +56,11 @@ fn best(op: CompareOp, items: impl Iterator<Item = PyResult>, key: Option<&Value
     for item in items {
         let item = item?;
         let score = key.map_or_else(|| Ok(item.clone()), |key| call1(key, &item))?;
-        if best.as_ref().map_or(Ok(true), |(_, best_score)| test(op, &score, best_score))? {
+        let beats = |(_, best): &(Value, Value)| match (score.view(), best.view()) {
+            (View::Int(score), View::Int(best)) => Ok(op.holds(score.cmp(&best))),
+            _ => test(op, &score, best),
+        };
+        if best.as_ref().map_or(Ok(true), beats)? {
             best = Some((item, score));
         }
     }

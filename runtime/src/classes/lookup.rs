@@ -3,6 +3,7 @@
 //! Caches hold slots, not values, so a store to an existing class attribute usually invalidates nothing.
 
 use super::{MemberDescriptor, Object};
+use crate::core::Answers;
 use crate::core::{ClassFlags, FieldName, Slot};
 use crate::native::{Builtin, BuiltinKind};
 use crate::prelude::*;
@@ -158,7 +159,7 @@ impl Class {
 
     #[inline(always)]
     pub fn has_special(&self, special: Special) -> bool {
-        self.special_slot(special).tag() != Tag::Unset
+        self.special_tag(special) != Tag::Unset
     }
 
     /// Never looks it up.
@@ -184,27 +185,42 @@ impl Class {
     /// Whether a special method is that of `base`, the built-in value inside one of its instances.
     #[inline(always)]
     pub(crate) fn leaves_to(&self, base: &Value, special: Special) -> bool {
-        self.left_to_base.get() & special.bit() != 0 || self.learn_if_left(base.class(), special, &self.left_to_base)
+        self.is_left(&self.left_to_base, special, || base.class())
     }
 
     #[inline(always)]
     pub(crate) fn leaves_to_object(&self, special: Special) -> bool {
-        self.left_to_object.get() & special.bit() != 0
-            || self.learn_if_left(Object::class(), special, &self.left_to_object)
+        self.is_left(&self.left_to_object, special, Object::class)
+    }
+
+    #[inline(always)]
+    fn is_left<'a>(&self, known: &Cell<Answers>, special: Special, owner: impl FnOnce() -> &'a Class) -> bool {
+        known.get().yes & special.bit() != 0
+            || known.get().no & special.bit() == 0 && self.learn_if_left(known, special, owner())
     }
 
     #[inline(never)]
-    fn learn_if_left(&self, owner: &Class, special: Special, known: &Cell<u64>) -> bool {
-        let is_left = self.inherits(special, owner);
-        known.update(|known| if is_left { known | special.bit() } else { known });
+    fn learn_if_left(&self, known: &Cell<Answers>, special: Special, owner: &Class) -> bool {
+        let (is_left, Answers { yes, no }) = (self.inherits(special, owner), known.get());
+        known.set(if is_left {
+            Answers { yes: yes | special.bit(), no }
+        } else {
+            Answers { yes, no: no | special.bit() }
+        });
         is_left
+    }
+
+    /// The tag of a special method, which is `Unset` if there is none.
+    #[inline(always)]
+    pub(crate) fn special_tag(&self, special: Special) -> Tag {
+        self.special_slot(special).tag()
     }
 
     /// Makes every cache forget this class and its descendants.
     pub(crate) fn invalidate(&self) {
         self.version.set(0);
-        self.left_to_base.set(0);
-        self.left_to_object.set(0);
+        self.left_to_base.set(Answers::NONE);
+        self.left_to_object.set(Answers::NONE);
         self.specials.get().into_iter().for_each(|table| table.iter().for_each(|special| special.set(None)));
         crate::typed::recheck_class(self);
         let dependents: Vec<_> =

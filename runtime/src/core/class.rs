@@ -21,10 +21,9 @@ pub struct Class {
     pub(crate) native_ancestor: Option<&'static Class>,
     /// Where each special method was found, once it has been looked up.
     pub(crate) specials: OnceCell<Box<[Cell<Option<&'static Slot>>; Special::COUNT]>>,
-    /// A bit for each special method that is known to be that of its built-in base.
-    pub(crate) left_to_base: Cell<u64>,
-    /// The same, for those that are known to be `object`'s.
-    pub(crate) left_to_object: Cell<u64>,
+    /// Which special methods are those of its built-in base, and which are `object`'s.
+    pub(crate) left_to_base: Cell<Answers>,
+    pub(crate) left_to_object: Cell<Answers>,
     /// None for `type`. A metaclass is never freed.
     pub(crate) metaclass: Cell<Option<&'static Class>>,
     /// A native class makes this when it is first needed.
@@ -70,6 +69,17 @@ bitflags::bitflags! {
     }
 }
 
+/// What has been found out so far, with a bit for each special method.
+#[derive(Clone, Copy)]
+pub(crate) struct Answers {
+    pub yes: u64,
+    pub no: u64,
+}
+
+impl Answers {
+    pub const NONE: Self = Self { yes: 0, no: 0 };
+}
+
 pub struct ClassBody {
     pub name: Field<Ref<Str>>,
     pub qualified_name: Field<Ref<Str>>,
@@ -104,8 +114,8 @@ impl Class {
             spec: None,
             native_ancestor: None,
             specials: OnceCell::new(),
-            left_to_base: Cell::new(0),
-            left_to_object: Cell::new(0),
+            left_to_base: Cell::new(Answers::NONE),
+            left_to_object: Cell::new(Answers::NONE),
             metaclass: Cell::new(None),
             body: OnceCell::new(),
             field_count: Cell::new(0),

@@ -36,6 +36,7 @@ mod weak;
 
 pub use bytes::{ByteArray, Bytes};
 pub use cell::{Field, Global, Slot, VariableCell};
+pub(crate) use class::Answers;
 pub use class::{Class, ClassBody, ClassFlags, FieldName};
 pub use dict::Dict;
 pub use dict_table::KeyHash;

@@ -287,6 +287,17 @@ impl Str {
         }
     }
 
+    /// With each character changed, if it is ASCII and longer than those that are shared.
+    #[inline]
+    pub(crate) fn map_ascii(&self, change: impl Fn(&u8) -> u8) -> Option<Ref<Self>> {
+        let string = (self.is_ascii() && self.len() > 1).then(|| Self::allocate(self.len(), 0))??;
+        for (at, byte) in self.raw_bytes().iter().enumerate() {
+            // SAFETY: it is new, and as long as this one. The mask keeps it ASCII.
+            unsafe { string.data().add(at).write(change(byte) & 0x7f) };
+        }
+        Some(string)
+    }
+
     pub fn repeat(&self, count: usize) -> PyResult<Ref<Self>> {
         let length = self.len().checked_mul(count).ok_or_else(memory_error)?;
         if length <= self.len() {

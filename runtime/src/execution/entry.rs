@@ -69,6 +69,17 @@ unsafe fn boxed_frame(function: &Function, parameters: *mut Value) -> BoxedFrame
 }
 
 impl Function {
+    /// The same as `enter`, for a function that takes exactly these.
+    #[inline(always)]
+    pub(super) fn enter_with<const N: usize>(&self, this: &Value, arguments: [&Value; N]) -> PyResult {
+        debug_assert!(self.takes_exactly(N));
+        let mut parameters = ManuallyDrop::new(arguments.map(Value::clone));
+        // SAFETY: a reference is its object's address, and the values are never released here.
+        unsafe {
+            (self.entry.get())(std::mem::transmute::<u64, FunctionAddress>(this.payload()), parameters.as_mut_ptr())
+        }
+    }
+
     /// `this` is the function as a value, and `parameters` has one value for each of its parameters.
     #[inline(always)]
     pub(super) fn enter(&self, this: &Value, parameters: &mut Staging) -> PyResult {

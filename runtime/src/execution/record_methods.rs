@@ -1,4 +1,4 @@
-//! Short cuts through the comparisons and the hash that `dataclasses` writes as text.
+//! Short cuts through the comparisons and the hash that `dataclasses` writes as text, and through that of `Enum`.
 //!
 //! Each takes only the cases that need no Python code and cannot raise. The function's own body has the rest.
 
@@ -58,10 +58,11 @@ impl RecordMethod {
 }
 
 pub fn hash(record: &Instance, depth: u32) -> Option<i64> {
+    if record.class().special_tag(Special::Hash) == Tag::Def {
+        return hash_member(record);
+    }
     RecordMethod::of(record.class(), Special::Hash, |method, routine| {
-        let name = name!("hash");
-        let callee = routine.globals.get_str(name).or_else(|| routine.builtins.get_str(name))?;
-        (depth < DEEPEST && method.comparison.is_none() && is_builtin(&callee, name)).then_some(())?;
+        (depth < DEEPEST && method.comparison.is_none() && sees_built_in_hash(routine)).then_some(())?;
         let hash_of = |(name, cache): &(Ref<Str>, AttributeCache)| {
             cache.resolve(record.class(), name).read_from(record).and_then(|field| plain_hash(&field, depth)).ok_or(())
         };
@@ -69,8 +70,35 @@ pub fn hash(record: &Instance, depth: u32) -> Option<i64> {
     })
 }
 
-/// For two instances of one class.
+/// `Enum.__hash__` gives that of the member's name.
+fn hash_member(member: &Instance) -> Option<i64> {
+    let routine = member.class().special(Special::Hash)?.exact::<Function>()?.routine.get();
+    let is_enums = routine.code.qualified_name.raw_bytes() == b"Enum.__hash__"
+        && routine.code.filename.raw_bytes().ends_with(b"python3.11/enum.py");
+    (is_enums && sees_built_in_hash(&routine)).then_some(())?;
+    let (name, found) = (name!("_name_"), member.class().resolve(name!("_name_")));
+    let in_dict = || member.existing_dict().filter(|_| found.is_plain && found.slot.is_none())?.get_str(name);
+    found.read_from(member).or_else(in_dict)?.exact().map(Str::hash)
+}
+
+fn sees_built_in_hash(routine: &Routine) -> bool {
+    let name = name!("hash");
+    routine
+        .globals
+        .get_str(name)
+        .or_else(|| routine.builtins.get_str(name))
+        .is_some_and(|callee| is_builtin(&callee, name))
+}
+
+/// For two instances of one class. A method in a class body is no closure, which is quick to see.
+#[inline(always)]
 pub fn compare(op: CompareOp, left: &Instance, right: &Instance, depth: u32) -> Option<bool> {
+    (left.class().special_tag(Special::of_comparison(op)[0]) == Tag::Closure)
+        .then(|| compare_fields(op, left, right, depth))?
+}
+
+#[inline(never)]
+fn compare_fields(op: CompareOp, left: &Instance, right: &Instance, depth: u32) -> Option<bool> {
     RecordMethod::of(left.class(), Special::of_comparison(op)[0], |method, _| {
         (depth < DEEPEST && method.comparison == Some(op) && is_honest(&left.as_value())).then_some(())?;
         let mut order = Ordering::Equal;

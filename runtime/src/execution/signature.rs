@@ -41,9 +41,24 @@ impl Signature {
 }
 
 /// Calls a `Def` or a `Closure`, with `receiver` first if there is one.
-#[inline]
-pub fn call_function(function: &Value, receiver: Option<&Value>, args: Args) -> PyResult {
-    call_function_releasing(function, receiver, args, || ())
+#[inline(never)]
+pub fn call_function(callee: &Value, receiver: Option<&Value>, args: Args) -> PyResult {
+    #[inline(never)]
+    fn with_any_arguments(callee: &Value, receiver: Option<&Value>, args: Args) -> PyResult {
+        call_function_releasing(callee, receiver, args, || ())
+    }
+    // Keys, operators and most other callbacks take one value or two.
+    match (callee.exact::<Function>().filter(|_| args.names.is_none()), receiver, args.values) {
+        (Some(function), Some(only), []) | (Some(function), None, [only]) if function.takes_exactly(1) => {
+            function.enter_with(callee, [only])
+        }
+        (Some(function), Some(first), [second]) | (Some(function), None, [first, second])
+            if function.takes_exactly(2) =>
+        {
+            function.enter_with(callee, [first, second])
+        }
+        _ => with_any_arguments(callee, receiver, args),
+    }
 }
 
 /// `release` runs once the arguments are bound, so that the callee can be their last owner, as in CPython.

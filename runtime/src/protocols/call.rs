@@ -12,7 +12,12 @@ pub fn call(callee: &Value, arguments: &[Value]) -> PyResult {
 
 #[inline]
 pub fn call1(callee: &Value, argument: &Value) -> PyResult {
-    call(callee, std::slice::from_ref(argument))
+    let arguments = std::slice::from_ref(argument);
+    if matches!(callee.tag(), Tag::Def | Tag::Closure) {
+        call_function(callee, None, arguments.into())
+    } else {
+        call(callee, arguments)
+    }
 }
 
 pub fn call_with(callee: &Value, args: Args) -> PyResult {

@@ -64,10 +64,16 @@ pub fn get_item(object: &Value, index: &Value) -> PyResult {
         (View::Bytes(bytes), View::Int(at)) => position(at, bytes.len()).map(|at| bytes[at].into()),
         (View::ByteArray(array), View::Int(at)) => position(at, array.len()).map(|at| array.borrow()[at].into()),
         (View::Dict(dict), _) => return dict.get(index)?.ok_or_else(|| key_error(index)),
-        _ if let Some(dict) = behind(object, Special::GetItem).and_then(Value::exact::<Dict>) => {
-            return dict.get(index)?.map_or_else(|| crate::types::dict::missing(object, index), Ok);
+        (View::List(_) | View::Tuple(_), View::Instance(_)) if index.base().tag() == Tag::Int => {
+            return get_item(object, index.base());
         }
-        _ => None,
+        _ => match behind(object, Special::GetItem).map(|base| (base, base.view())) {
+            Some((_, View::Dict(dict))) => {
+                return dict.get(index)?.map_or_else(|| crate::types::dict::missing(object, index), Ok);
+            }
+            Some((base, View::List(_) | View::Tuple(_))) if index.tag() == Tag::Int => return get_item(base, index),
+            _ => None,
+        },
     };
     found.map_or_else(|| call_get_item(object, index), Ok)
 }
@@ -94,10 +100,10 @@ pub fn get_slice(object: &Value, start: &Value, stop: &Value, step: &Value) -> P
     if let View::List(list) = object.view() {
         return Ok(list.get_slice(Bounds::new(start, stop, step)?).into());
     }
-    if step.is_none() && matches!(object.tag(), Tag::Str | Tag::Bytes) || object.tag() == Tag::Tuple {
+    if step.is_none() && object.tag() == Tag::Bytes || matches!(object.tag(), Tag::Str | Tag::Tuple) {
         let bounds = Bounds::new(start, stop, step)?;
         match object.view() {
-            View::Str(string) => return Ok(string.slice(bounds.clip(string.len()).range()).into()),
+            View::Str(string) => return Ok(string.get_slice(bounds).into()),
             View::Bytes(bytes) => return Ok(bytes[bounds.clip(bytes.len()).range()].into()),
             View::Tuple(tuple) => return Ok(tuple.slice(bounds.clip(tuple.len())).into()),
             _ => {}

@@ -3,13 +3,17 @@
 use crate::core::state::poll_if_requested;
 use crate::exceptions::StopIteration;
 use crate::prelude::*;
+use crate::types::dict::iterators::{DictIterator, Part};
 use crate::types::iterators::{ListIterator, SequenceIterator, TupleIterator};
+use crate::types::set::SetIterator;
 
 pub fn iter(iterable: &Value) -> PyResult {
-    match iterable.tag() {
-        Tag::Generator => return Ok(iterable.clone()),
-        Tag::List => return Ok(ListIterator::over(iterable.clone())),
-        Tag::Tuple => return Ok(TupleIterator::over(iterable.clone())),
+    match iterable.view() {
+        _ if iterable.tag() == Tag::Generator => return Ok(iterable.clone()),
+        View::List(_) => return Ok(ListIterator::over(iterable.clone())),
+        View::Tuple(_) => return Ok(TupleIterator::over(iterable.clone())),
+        View::Dict(dict) => return Ok(DictIterator::over(dict, iterable, Part::Keys, false)),
+        View::Set(set) => return Ok(SetIterator::over(set, iterable.clone()).into()),
         _ => {}
     }
     let not_iterable = || type_error!("'{}' object is not iterable", iterable.type_name());

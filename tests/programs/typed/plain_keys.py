@@ -3,6 +3,7 @@ import heapq
 from abc import ABC
 from collections import namedtuple
 from dataclasses import dataclass, field
+from enum import Enum
 
 Point = namedtuple("Point", "x y")
 
@@ -87,3 +88,14 @@ def classify(change):
 classify(hook)
 classify(lambda: getattr(Circle, "regis" + "ter")(Stranger))
 classify(lambda: getattr(Shape, "regis" + "ter")(int))
+
+
+class Colour(Enum):
+    RED = 1
+    BLUE = 2
+
+
+tally([Colour.RED, Colour.BLUE, "RED", (Colour.RED, 1), (Colour.RED, 1), Task(Colour.BLUE), Colour(2)])
+print(hash(Colour.RED) == hash("RED"))
+Colour.RED._name_ = "ROSE"
+print(hash(Colour.RED) == hash("ROSE"))

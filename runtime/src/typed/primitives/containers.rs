@@ -13,6 +13,7 @@ use crate::execution::operations;
 use crate::prelude::*;
 use crate::process::out_of_memory;
 use crate::types::dict::iterators::DictIterator;
+use crate::types::set::SetIterator;
 use crate::types::slice::Slice;
 
 provide! {
@@ -115,8 +116,31 @@ extern "C" fn step([source, cursor, step]: &mut [Value; 3]) -> Words {
     Ok(operations::item_at(source, position, step)).into()
 }
 
+#[inline(always)]
 extern "C" fn next_item(iterator: Lent) -> Words {
-    operations::next_item(&iterator).into()
+    #[inline(never)]
+    extern "C" fn of_any(iterator: Lent) -> Words {
+        operations::next_item(&iterator).into()
+    }
+    #[inline(never)]
+    extern "C" fn of_dict(iterator: Lent) -> Words {
+        iterator
+            .exact()
+            .and_then(DictIterator::next_single)
+            .map_or_else(|| of_any(iterator), |item| PyResult::Ok(item).into())
+    }
+    #[inline(never)]
+    extern "C" fn of_set(iterator: Lent) -> Words {
+        iterator
+            .exact()
+            .and_then(SetIterator::next_key)
+            .map_or_else(|| of_any(iterator), |item| PyResult::Ok(item).into())
+    }
+    match iterator.tag() {
+        Tag::Object if iterator.exact::<DictIterator>().is_some() => of_dict(iterator),
+        Tag::Object if iterator.exact::<SetIterator>().is_some() => of_set(iterator),
+        _ => of_any(iterator),
+    }
 }
 
 extern "C" fn next_pair(iterator: Lent, pair: &mut MaybeUninit<[Value; 2]>) -> Words {
@@ -124,7 +148,8 @@ extern "C" fn next_pair(iterator: Lent, pair: &mut MaybeUninit<[Value; 2]>) -> W
         pair.write(items);
         return Words(PAIR, 0);
     }
-    let item = operations::next_item(&iterator);
+    let key = iterator.exact().and_then(SetIterator::next_key);
+    let item = key.map_or_else(|| operations::next_item(&iterator), |key| Ok(Some(key)));
     match item.as_ref().ok().and_then(|item| Some(&item.as_ref()?.exact::<Tuple>()?[..])) {
         Some([first, second]) => {
             pair.write([first.clone(), second.clone()]);

@@ -83,13 +83,27 @@ impl DictIterator {
         Ok(self.next_entry()?.map(|(dict, at)| self.part.read(&dict, at)))
     }
 
-    /// The next key and value of `items()`, unless there is none, or something is amiss.
+    /// The same as `next_entry`, but none where it goes backwards, has ended, or finds something amiss.
     #[inline(always)]
-    pub(crate) fn next_pair(&self) -> Option<[Value; 2]> {
-        let dict = self.dict.get().filter(|_| self.part == Part::Items && !self.is_reversed)?;
-        let at = dict.next_position(self.position.get()).filter(|_| dict.len() == self.length.get())?;
+    fn next_ordinary_entry(&self) -> Option<(Ref<Dict>, usize)> {
+        let dict = self.dict.get().filter(|dict| dict.len() == self.length.get() && !self.is_reversed)?;
+        let at = dict.next_position(self.position.get())?;
         self.remaining.set(self.remaining.get().checked_sub(1)?);
         self.position.set(at + 1);
+        Some((dict, at))
+    }
+
+    /// The next key or value, if it is ordinary.
+    #[inline(always)]
+    pub(crate) fn next_single(&self) -> Option<Value> {
+        let (dict, at) = (self.part != Part::Items).then(|| self.next_ordinary_entry())??;
+        Some(if self.part == Part::Keys { dict.key_at(at) } else { dict.value_at(at) })
+    }
+
+    /// The next key and value of `items()`, if they are ordinary.
+    #[inline(always)]
+    pub(crate) fn next_pair(&self) -> Option<[Value; 2]> {
+        let (dict, at) = (self.part == Part::Items).then(|| self.next_ordinary_entry())??;
         Some([dict.key_at(at), dict.value_at(at)])
     }
 

@@ -5,7 +5,7 @@ use std::slice::from_ref;
 use super::timsort::timsort;
 use crate::prelude::*;
 
-/// So few keys are compared as they are.
+/// So few tuples are compared as they are.
 const MOST_UNRANKED: usize = 6;
 
 pub(super) fn sort(list: &List, key: Option<&Value>, reverse: bool) -> PyResult<()> {
@@ -90,7 +90,7 @@ fn arrange(keys: &[Value], reverse: bool, order: &mut Vec<usize>) -> PyResult<()
         let order = plain_order_of_items(from_ref(&keys[left]), from_ref(&keys[right]), 0).expect("the keys are alike");
         if reverse { order.reverse() } else { order }
     };
-    if keys.len() <= MOST_UNRANKED {
+    if keys.len() <= MOST_UNRANKED && keys.first().is_none_or(|key| key.tag() == Tag::Tuple) {
         order.extend(0..keys.len());
         order.sort_by(by_key);
         return Ok(());

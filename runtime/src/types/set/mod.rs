@@ -56,8 +56,7 @@ macro_rules! set_class {
             }
 
             fn __iter__(set: &Set, this: Value) -> SetIterator {
-                let length = Cell::new(set.len());
-                SetIterator { set: Some(this).into(), position: 0.into(), remaining: length.clone(), length }
+                SetIterator::over(set, this)
             }
 
             fn __contains__(this: &Set, key: &Value) -> PyResult<bool> {
@@ -233,19 +232,34 @@ pub struct SetIterator {
     remaining: Cell<usize>,
 }
 
+impl SetIterator {
+    pub(crate) fn over(set: &Set, owner: Value) -> Self {
+        let length = Cell::new(set.len());
+        Self { set: Some(owner).into(), position: 0.into(), remaining: length.clone(), length }
+    }
+
+    /// The next key, unless it has ended or the set has changed size.
+    #[inline(always)]
+    pub(crate) fn next_key(&self) -> Option<Value> {
+        let owner = self.set.get()?;
+        let set = owner.downcast::<Set>().filter(|set| set.len() == self.length.get())?;
+        let (at, key, _) = set.next_entry(self.position.get())?;
+        self.position.set(at + 1);
+        self.remaining.update(|remaining| remaining.saturating_sub(1));
+        Some(key)
+    }
+}
+
 #[class("set_iterator")]
 impl SetIterator {
     fn __next__(&self) -> PyResult<Option<Value>> {
-        let Some(owner) = self.set.get() else { return Ok(None) };
-        let set: &Set = owner.to()?;
-        if set.len() != self.length.get() {
-            self.length.set(usize::MAX);
-            return Err(runtime_error!("Set changed size during iteration"));
+        match (self.next_key(), self.set.get()) {
+            (None, Some(owner)) if owner.to::<&Set>()?.len() != self.length.get() => {
+                self.length.set(usize::MAX);
+                Err(runtime_error!("Set changed size during iteration"))
+            }
+            (key, _) => Ok(key.or_else(|| self.set.take().and(None))),
         }
-        let Some((at, key, _)) = set.next_entry(self.position.get()) else { return Ok(self.set.take().and(None)) };
-        self.position.set(at + 1);
-        self.remaining.update(|remaining| remaining.saturating_sub(1));
-        Ok(Some(key))
     }
 
     fn __length_hint__(&self) -> usize {

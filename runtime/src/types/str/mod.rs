@@ -4,6 +4,7 @@ mod translate;
 
 use std::borrow::Cow;
 
+use super::slice::Bounds;
 use super::slice::{Subscript, position};
 use super::text::search::Searcher;
 use super::text::{self, Recasing, Text};
@@ -20,6 +21,16 @@ sequence_iterator!(StrIterator, "str_iterator", Str::empty(), |string: &Str, at|
 sequence_iterator!(AsciiIterator, "str_ascii_iterator", Str::empty(), |string: &Str, at| string.character(at));
 
 impl Str {
+    pub(crate) fn get_slice(&self, bounds: Bounds) -> Ref<Self> {
+        let span = bounds.clip(self.len());
+        if span.step == 1 {
+            return self.slice(span.range());
+        }
+        with_units!(self.units(), units => {
+            Self::from_units(&span.positions().map(|at| units[at]).collect::<Vec<_>>())
+        })
+    }
+
     #[inline]
     pub fn character(&self, at: usize) -> Option<Ref<Self>> {
         (at < self.len()).then(|| Self::from_code_point(self.at(at)))
@@ -128,12 +139,7 @@ impl Str {
             Some(Subscript::Index(index)) => position(index, self.len())
                 .and_then(|at| self.character(at))
                 .ok_or_else(|| index_error!("string index out of range")),
-            Some(Subscript::Slice(bounds)) => Ok(match bounds.clip(self.len()) {
-                span if span.step == 1 => self.slice(span.range()),
-                span => {
-                    with_units!(self.units(), units => Self::from_units(&span.positions().map(|at| units[at]).collect::<Vec<_>>()))
-                }
-            }),
+            Some(Subscript::Slice(bounds)) => Ok(self.get_slice(bounds)),
             None => Err(type_error!("string indices must be integers, not '{}'", subscript.type_name())),
         }
     }

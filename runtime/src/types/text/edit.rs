@@ -142,6 +142,19 @@ impl Text<'_> {
     }
 
     pub fn recase(&self, recasing: Recasing) -> Value {
+        match (self, recasing) {
+            (Self::Str(text), Recasing::All(Case::Upper))
+                if let Some(upper) = text.map_ascii(u8::to_ascii_uppercase) =>
+            {
+                return upper.into();
+            }
+            (Self::Str(text), Recasing::All(Case::Lower))
+                if let Some(lower) = text.map_ascii(u8::to_ascii_lowercase) =>
+            {
+                return lower.into();
+            }
+            _ => {}
+        }
         let content = self.read();
         let (units, is_ascii) = (content.units(), !matches!(self, Self::Str(string) if !string.is_ascii()));
         match recasing {

@@ -73,8 +73,12 @@ impl Text<'_> {
         matches!(self, Self::Str(_))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self) -> Content<'_> {
+        if let Self::Str(string) = self { Content::Fixed(string.units()) } else { self.read_any() }
+    }
+
+    fn read_any(&self) -> Content<'_> {
         match self {
             Self::Str(string) => Content::Fixed(string.units()),
             Self::Bytes(bytes) => Content::Fixed(Units::One(bytes)),

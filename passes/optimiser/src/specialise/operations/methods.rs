@@ -280,6 +280,13 @@ impl Specialiser<'_, '_> {
                 let [count] = self.primitive(which, &[magnitude], Class::Word);
                 return Some(self.scratch(Val::int(count, Range { low: 0, high: 64 })));
             }
+            (Tag::Str, "startswith" | "endswith", &[text, affix]) => self.by_tag(affix, &[Tag::Str], |s, _| {
+                let which =
+                    if name.as_str() == "startswith" { Primitive::StrStartsWith } else { Primitive::StrEndsWith };
+                let texts = [s.payload(text), s.payload(affix)];
+                let [answer] = s.primitive(which, &texts, Class::Word);
+                Some(s.scratch(Val::bool(answer)))
+            })?,
             (Tag::Str, "lower", &[text]) => {
                 self.fold_text(&[text], |texts| texts[0].is_ascii().then(|| texts[0].to_ascii_lowercase()))?
             }
