@@ -94,6 +94,8 @@ pub struct ByteArray {
     length: Cell<usize>,
     data: Cell<*mut u8>,
     content: RefCell<Vec<u8>>,
+    /// How many bytes at the front of `content` have been deleted, so that a queue need not move the rest each time.
+    skipped: Cell<usize>,
     /// How many views forbid resizing it.
     pub exports: Cell<usize>,
 }
@@ -108,6 +110,7 @@ impl ByteArray {
             length: Cell::new(content.len()),
             data: Cell::new(content.as_mut_ptr()),
             content: RefCell::new(content),
+            skipped: Cell::new(0),
             exports: Cell::new(0),
         };
         place_leaf(array, size_of::<Self>()).unwrap_or_else(|| out_of_memory())
@@ -125,21 +128,38 @@ impl ByteArray {
     /// No Python code may run while it is borrowed.
     #[inline]
     pub fn borrow(&self) -> cell::Ref<'_, [u8]> {
-        cell::Ref::map(self.content.borrow(), Vec::as_slice)
+        cell::Ref::map(self.content.borrow(), |content| &content[self.skipped.get()..])
     }
 
     #[inline]
     pub fn borrow_mut(&self) -> cell::RefMut<'_, [u8]> {
-        cell::RefMut::map(self.content.borrow_mut(), Vec::as_mut_slice)
+        cell::RefMut::map(self.content.borrow_mut(), |content| &mut content[self.skipped.get()..])
     }
 
     /// For a change that may resize it. The caller minds `exports`.
     #[inline]
     pub fn modify<R>(&self, change: impl FnOnce(&mut Vec<u8>) -> R) -> R {
+        if self.skipped.get() != 0 {
+            self.content.borrow_mut().drain(..self.skipped.take());
+        }
+        self.modify_end(change)
+    }
+
+    /// The same for a change that only appends, and so need not start at the first byte.
+    #[inline]
+    pub fn modify_end<R>(&self, change: impl FnOnce(&mut Vec<u8>) -> R) -> R {
         let mut content = self.content.borrow_mut();
         let result = change(&mut content);
-        self.length.set(content.len());
-        self.data.set(content.as_mut_ptr());
+        let kept = &mut content[self.skipped.get()..];
+        self.length.set(kept.len());
+        self.data.set(kept.as_mut_ptr());
         result
+    }
+
+    /// Deletes so many bytes from the front. The rest move only once they are the smaller part.
+    pub fn drop_front(&self, count: usize) {
+        assert!(count <= self.len());
+        self.skipped.update(|skipped| skipped + count);
+        if self.skipped.get() > self.len() - count { self.modify(|_| ()) } else { self.modify_end(|_| ()) }
     }
 }

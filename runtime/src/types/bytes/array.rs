@@ -28,12 +28,18 @@ fn out_of_range() -> Raised {
 }
 
 impl ByteArray {
-    /// Makes a change that leaves it with that length.
     #[inline]
-    pub fn resize<R>(&self, length: usize, change: impl FnOnce(&mut Vec<u8>) -> R) -> PyResult<R> {
+    fn check_resizable(&self, length: usize) -> PyResult<()> {
         if length != self.len() && self.exports.get() > 0 {
             return Err(error!(BufferError, "Existing exports of data: object cannot be re-sized"));
         }
+        Ok(())
+    }
+
+    /// Makes a change that leaves it with that length.
+    #[inline]
+    pub fn resize<R>(&self, length: usize, change: impl FnOnce(&mut Vec<u8>) -> R) -> PyResult<R> {
+        self.check_resizable(length)?;
         self.modify(|bytes| bytes.try_reserve(length.saturating_sub(bytes.len())).map(|()| change(bytes)))
             .map_err(|_| memory_error())
     }
@@ -43,7 +49,9 @@ impl ByteArray {
     }
 
     fn push_all(&self, more: &[u8]) -> PyResult<()> {
-        self.resize(self.len() + more.len(), |bytes| bytes.extend_from_slice(more))
+        self.check_resizable(self.len() + more.len())?;
+        self.modify_end(|bytes| bytes.try_reserve(more.len()).map(|()| bytes.extend_from_slice(more)))
+            .map_err(|_| memory_error())
     }
 
     fn take_at(&self, at: usize) -> PyResult<u8> {
@@ -58,6 +66,8 @@ impl ByteArray {
             let bytes = &mut *self.borrow_mut();
             span.positions().zip(new).for_each(|(at, &byte)| bytes[at] = byte);
             Ok(())
+        } else if span.step == 1 && span.start == 0 && new.is_empty() {
+            self.check_resizable(length).map(|()| self.drop_front(span.count))
         } else if span.step == 1 {
             self.resize(length, |bytes| drop(bytes.splice(span.range(), new.iter().copied())))
         } else if new.is_empty() {
