@@ -135,6 +135,13 @@ pub enum Constant {
     FrozenSet(Vec<Constant>),
 }
 
+impl Constant {
+    /// As in CPython, every string constant that looks like a name is one object.
+    pub fn is_interned(text: &str) -> bool {
+        text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Reg(pub u32);
 

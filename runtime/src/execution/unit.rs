@@ -105,7 +105,6 @@ impl Routine {
 }
 
 pub fn constant_value(constant: &Constant) -> Value {
-    let is_name = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     match constant {
         Constant::None => Value::NONE,
         Constant::Ellipsis => Value::ELLIPSIS,
@@ -116,7 +115,7 @@ pub fn constant_value(constant: &Constant) -> Value {
         Constant::Complex(real, imag) => {
             crate::types::complex::Complex { real: f64::from_bits(*real), imag: f64::from_bits(*imag) }.into()
         }
-        Constant::Str(text) if is_name(text) => Str::interned(text).into(),
+        Constant::Str(text) if Constant::is_interned(text) => Str::interned(text).into(),
         Constant::Str(text) => text.as_str().into(),
         Constant::SurrogateStr(points) => points.iter().copied().collect::<StrBuilder>().into(),
         Constant::Bytes(bytes) => Bytes::new(bytes).into(),

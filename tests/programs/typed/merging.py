@@ -66,3 +66,13 @@ print(Sheet().total())
 print(mixed([1, 2.5, 0, True, 2**40, 0.0, -3]), mixed([0, 0]))
 aliases(18)
 records(10)
+
+
+def displays():
+    for number in range(2):
+        name, phrase = "plain", "two words"
+        first, second = {"plain": number}, {"two words": 1, "plain": 2, "two words": 3}
+        print([*first][0] is name, [*second][0] is phrase, second)
+
+
+displays()

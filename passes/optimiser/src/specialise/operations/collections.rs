@@ -6,7 +6,7 @@ use nilpy_abi::Tag;
 use nilpy_abi::layout::variant;
 use nilpy_abi::plan::Then;
 use nilpy_abi::primitive::Primitive;
-use nilpy_ir::core::{Collection, Point, Reg};
+use nilpy_ir::core::{Collection, Constant, Point, Reg};
 use nilpy_ir::machine::{Address, Class, Operand};
 use nilpy_ir::machine::{Relation, WordOp};
 
@@ -68,7 +68,10 @@ impl Specialiser<'_, '_> {
     fn distinct_names(&self, entries: &[Slot]) -> Option<Vec<String>> {
         let mut names = Vec::new();
         for &key in entries.iter().step_by(2) {
-            names.push(Some(self.text_in(key)?.to_string()).filter(|name| !names.contains(name))?);
+            names.push(
+                Some(self.text_in(key)?.to_string())
+                    .filter(|name| Constant::is_interned(name) && !names.contains(name))?,
+            );
         }
         Some(names)
     }
